@@ -1,0 +1,31 @@
+// Package suggest words the end of an error about a name that does not exist.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const maxListed = 16
+
+// Hint returns `; did you mean "x"?` if one of known is close to name, else a
+// list of them if they are few, else "".
+func Hint(name string, known []string) string {
+	// A third of the letters may differ, and a swapped pair counts as two.
+	best, limit := "", max(len(name)/3, min(2, len(name)/2))+1
+	for _, k := range known {
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(k)); d < limit {
+			best, limit = k, d
+		}
+	}
+	switch {
+	case best != "":
+		return fmt.Sprintf("; did you mean %q?", best)
+	case len(known) == 0 || len(known) > maxListed:
+		return ""
+	default:
+		return "; the choices are " + strings.Join(known, ", ")
+	}
+}

@@ -1,0 +1,44 @@
+// Package swar scans text eight bytes at a time, in ordinary integers. For the
+// short runs between the quotes of a log line that is faster than a call into
+// the assembly behind package bytes.
+package swar
+
+import "math/bits"
+
+const (
+	ones  = 0x0101010101010101
+	highs = 0x8080808080808080
+)
+
+// Load returns s[i:i+8], with s[i] as the lowest byte.
+func Load(s string, i int) uint64 {
+	s = s[i : i+8]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// First returns the position of the first byte that a mask marks. Only the
+// first mark of a mask is reliable.
+func First(mask uint64) int { return bits.TrailingZeros64(mask) >> 3 }
+
+// JSONSpecial marks the quotes, backslashes and control bytes in w.
+func JSONSpecial(w uint64) uint64 {
+	// Flipping one bit moves the quote to just above the control bytes.
+	return ((w ^ ones*0x02 - ones*0x21) | (w ^ ones*'\\' - ones)) &^ w & highs
+}
+
+// PlainASCII returns the length of the start of s that JSON takes unescaped
+// and that is ASCII.
+func PlainASCII(s string) int {
+	i := 0
+	for ; i+8 <= len(s); i += 8 {
+		w := Load(s, i)
+		if mask := JSONSpecial(w) | w&highs; mask != 0 {
+			return i + First(mask)
+		}
+	}
+	for i < len(s) && s[i] >= ' ' && s[i] < 0x80 && s[i] != '"' && s[i] != '\\' {
+		i++
+	}
+	return i
+}

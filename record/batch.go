@@ -1,0 +1,56 @@
+package record
+
+import (
+	"time"
+	"unsafe"
+)
+
+// Batch is the unit of work: one block of input from one stream, cut into
+// events. A source fills it, and a worker turns its events into records.
+type Batch struct {
+	Data   []byte
+	Events []Event
+	Origin Origin
+	Time   time.Time // of arrival
+
+	// Details holds what only some events have, by position in Events.
+	Details map[int]Detail
+}
+
+// Event is the span of Batch.Data that becomes one record.
+type Event struct {
+	Start, End uint32
+}
+
+// Detail is what a source knows of an event besides its bytes.
+type Detail struct {
+	Attributes []Attribute
+
+	// Err says why the source could not make a proper record of the bytes.
+	// They are kept as a failed record, and no step sees them.
+	Err error
+}
+
+// Add makes Data[start:end] an event.
+func (b *Batch) Add(start, end int) {
+	b.Events = append(b.Events, Event{uint32(start), uint32(end)})
+}
+
+// Describe attaches d to the event that was added last.
+func (b *Batch) Describe(d Detail) {
+	if b.Details == nil {
+		b.Details = make(map[int]Detail)
+	}
+	b.Details[len(b.Events)-1] = d
+}
+
+// Text returns the bytes of e, valid until the batch is reset.
+func (b *Batch) Text(e Event) string {
+	return unsafe.String(unsafe.SliceData(b.Data), len(b.Data))[e.Start:e.End]
+}
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() {
+	clear(b.Details)
+	*b = Batch{Data: b.Data[:0], Events: b.Events[:0], Details: b.Details}
+}
