@@ -1,6 +1,7 @@
 package component
 
 import (
+	"slices"
 	"strings"
 
 	"sluice/record"
@@ -13,10 +14,15 @@ type Chunk struct {
 	Data   []byte
 	Ends   []uint32 // where each record ends in Data
 	Mark   Mark     // set once the chunk is in the journal
+
+	events []int32 // each record's Record.Event, while it is being encoded
 }
 
-// EndRecord marks the end of Data as the end of a record.
-func (c *Chunk) EndRecord() { c.Ends = append(c.Ends, uint32(len(c.Data))) }
+// Append adds one encoded record.
+func (c *Chunk) Append(data []byte) {
+	c.Data = append(c.Data, data...)
+	c.Ends = append(c.Ends, uint32(len(c.Data)))
+}
 
 // Records returns the bytes of records from up to, but not including, to.
 func (c *Chunk) Records(from, to int) []byte {
@@ -37,8 +43,11 @@ type Chunks struct {
 
 	List   []*Chunk
 	Failed []Failure
+	Bytes  int // in all chunks
 
 	newest map[string]*Chunk // by destination
+	order  []int64           // Sort's scratch space
+	spare  Chunk
 }
 
 // To returns the chunk to append to for a destination. Its arguments may be borrowed.
@@ -54,12 +63,40 @@ func (cs *Chunks) To(dest, header string) *Chunk {
 		cs.List = append(cs.List, new(Chunk))
 	}
 	c := cs.List[n]
-	*c = Chunk{Dest: strings.Clone(dest), Header: strings.Clone(header), Data: c.Data[:0], Ends: c.Ends[:0]}
+	*c = Chunk{Dest: strings.Clone(dest), Header: strings.Clone(header), Data: c.Data[:0], Ends: c.Ends[:0], events: c.events[:0]}
 	if cs.newest == nil {
 		cs.newest = make(map[string]*Chunk)
 	}
 	cs.newest[c.Dest] = c
 	return c
+}
+
+// End says that what was appended to c.Data since the last call is r.
+func (cs *Chunks) End(c *Chunk, r *record.Record) {
+	cs.Bytes += len(c.Data) - int(c.offset(len(c.Ends)))
+	c.Ends = append(c.Ends, uint32(len(c.Data)))
+	c.events = append(c.events, int32(r.Event))
+}
+
+// Sort puts each chunk's records in the order of the input. Flows encode one
+// after another, so those that share a destination need it.
+func (cs *Chunks) Sort() {
+	for _, c := range cs.List {
+		if slices.IsSorted(c.events) {
+			continue
+		}
+		cs.order = cs.order[:0]
+		for i, event := range c.events {
+			cs.order = append(cs.order, int64(event)<<32|int64(i))
+		}
+		slices.Sort(cs.order)
+		sorted := Chunk{Data: cs.spare.Data[:0], Ends: cs.spare.Ends[:0]}
+		for _, key := range cs.order {
+			i := int(int32(key))
+			sorted.Append(c.Records(i, i+1))
+		}
+		cs.spare.Data, cs.spare.Ends, c.Data, c.Ends = c.Data, c.Ends, sorted.Data, sorted.Ends
+	}
 }
 
 // Fail reports that r cannot be encoded, or has no usable destination.
@@ -73,15 +110,15 @@ const maxIdleChunks = 2 << 20
 
 // Reset empties cs, and keeps its memory unless that has grown unusually large.
 func (cs *Chunks) Reset() {
-	held := 0
+	held := cap(cs.spare.Data)
 	for _, c := range cs.List[:cap(cs.List)] {
 		if c != nil {
 			held += cap(c.Data)
 		}
 	}
 	if held > maxIdleChunks {
-		cs.List = nil
+		cs.List, cs.spare = nil, Chunk{}
 	}
-	cs.List, cs.Failed = cs.List[:0], cs.Failed[:0]
+	cs.List, cs.Failed, cs.Bytes = cs.List[:0], cs.Failed[:0], 0
 	clear(cs.newest)
 }

@@ -14,6 +14,8 @@ import (
 type Env struct {
 	Dir      string   // the absolute folder that relative paths start from
 	Patterns []string // the user's grok dictionaries: absolute files and folders
+	Name     string   // of the source or sink
+	Handles  int      // its share of the files that the process may hold open
 }
 
 // Path makes a path from the config absolute.
@@ -22,6 +24,15 @@ func (e Env) Path(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(e.Dir, path)
+}
+
+// Portable undoes Path for a path below Dir. Stored in that form, a path stays
+// right when the folder is moved or copied.
+func (e Env) Portable(path string) string {
+	if rel, err := filepath.Rel(e.Dir, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return path
 }
 
 // Scope is the place in a flow for which a step or an encoder is built.

@@ -37,8 +37,8 @@ type Encoder interface {
 // Writer delivers chunks, in order. One goroutine calls it. Its errors are the
 // destination's fault; a record that is at fault goes to Ledger.Reject.
 type Writer interface {
-	// Write sends c, which is valid until it returns.
-	Write(ctx context.Context, c *Chunk) error
+	// Write sends chunks, which are valid until it returns.
+	Write(ctx context.Context, chunks []*Chunk) error
 
 	// Sync makes what was written durable at the destination and tells the
 	// ledger. It is called about once a second while chunks flow, and at the

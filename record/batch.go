@@ -12,6 +12,7 @@ type Batch struct {
 	Events []Event
 	Origin Origin
 	Time   time.Time // of arrival
+	Line   int64     // the first event's line number, if events are lines and the source counts them
 
 	// Details holds what only some events have, by position in Events.
 	Details map[int]Detail

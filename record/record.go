@@ -46,8 +46,10 @@ type Record struct {
 	// say. It lets a record that nothing changed leave as the bytes it came in.
 	JSON string
 
-	// Parent is the record that this one was derived from, if any.
+	// Parent is the record that this one was derived from, if any, and Event
+	// the position in its batch of the event that they all stem from.
 	Parent *Record
+	Event  int
 }
 
 // Get returns the value that name refers to: a field of that name, else an
