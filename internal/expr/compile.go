@@ -45,7 +45,7 @@ func Const(v record.Value) *Expr {
 // Compile checks a tree against scope, and compiles it to yield the type want.
 // It reports every mistake that it finds, each as a component.TextError.
 func Compile(tree *Node, want Type, language Language, scope *component.Scope) (*Expr, error) {
-	c := &compiler{language: language, scope: scope}
+	c := &compiler{language: language, scope: scope, failedAt: make(map[int]bool)}
 	e := c.convert(c.compile(tree, 0), want)
 	if len(c.errs) > 0 {
 		return nil, errors.Join(c.errs...)
@@ -57,15 +57,23 @@ type compiler struct {
 	language Language
 	scope    *component.Scope
 	errs     []error
+	failedAt map[int]bool
 	tooDeep  bool
 }
 
 // fail notes a mistake. It returns an expression that suits any place, so that
 // compiling goes on and one mistake is reported once.
 func (c *compiler) fail(offset int, format string, args ...any) *Expr {
-	c.errs = append(c.errs, ErrorAt(offset, format, args...))
-	return &Expr{offset: offset}
+	if !c.failedAt[offset] {
+		c.errs, c.failedAt[offset] = append(c.errs, ErrorAt(offset, format, args...)), true
+	}
+	return &Expr{offset: offset, eval: faulty}
 }
+
+var errReported = errors.New("the expression has a mistake")
+
+// faulty stands for a part with a mistake. Only folding ever runs it.
+func faulty(*record.Record, *record.Arena) (record.Value, error) { return null, errReported }
 
 func (c *compiler) compile(n *Node, depth int) *Expr {
 	switch {
@@ -73,7 +81,7 @@ func (c *compiler) compile(n *Node, depth int) *Expr {
 		if !c.tooDeep {
 			c.errs, c.tooDeep = append(c.errs, TooDeep(n.Offset)), true
 		}
-		return &Expr{}
+		return &Expr{eval: faulty}
 	case n.Kind == Literal:
 		return constAt(n.Offset, n.Value)
 	case n.Kind == Field:
@@ -137,10 +145,10 @@ func (c *compiler) fold(e *Expr, inputs ...*Expr) *Expr {
 			return e
 		}
 	}
-	if e.eval == nil { // its builder has reported a mistake
+	v, err := e.eval(nil, new(record.Arena))
+	if errors.Is(err, errReported) {
 		return e
 	}
-	v, err := e.eval(nil, new(record.Arena))
 	if err != nil {
 		return c.fail(e.offset, "%w", err)
 	}

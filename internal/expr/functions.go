@@ -30,7 +30,7 @@ type function struct {
 	seesNull bool
 	elNull   record.Value
 
-	// Any other has build. It reports mistakes to c, and may then return nil.
+	// Any other has build. It runs at load, and reports mistakes to c.
 	build func(c *compiler, args []*Expr) evalFunc
 }
 

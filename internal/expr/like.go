@@ -21,8 +21,7 @@ func like(c *compiler, args []*Expr) evalFunc {
 	if len(args) == 3 {
 		s := args[2].value.Text()
 		if utf8.RuneCountInString(s) != 1 {
-			c.fail(args[2].offset, "expected one character in quotes after ESCAPE")
-			return nil
+			return c.fail(args[2].offset, "expected one character in quotes after ESCAPE").eval
 		}
 		escape = []rune(s)[0]
 	}

@@ -49,8 +49,7 @@ func withPattern[P any](c *compiler, args []*Expr, elNull record.Value, compile 
 	fixed := args[1].constant && !args[1].value.IsNull()
 	if fixed {
 		if _, err := load(args[1].value.Text()); err != nil {
-			c.fail(args[1].offset, "%w", err)
-			return nil
+			return c.fail(args[1].offset, "%w", err).eval
 		}
 	}
 	return c.plain(&function{elNull: elNull, call: func(a *record.Arena, subject, text, extra record.Value) (_ record.Value, err error) {
