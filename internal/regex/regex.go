@@ -1,11 +1,15 @@
-// Package regex is the one matcher that every feature uses.
+// Package regex is the one matcher that every feature uses. It runs Java's and
+// Oniguruma's patterns, look-around and atomic groups included, over bytes.
+//
+// A pattern is parsed into a tree (parse.go), compiled to a backtracking program
+// (compile.go), told which ways are dead ends (optimize.go), and run (exec.go).
+// Matching allocates nothing, never recurses, and has a budget of steps
+// (matcher.go). A byte that is not valid UTF-8 is one character, U+FFFD.
 package regex
 
 import (
 	"errors"
-	"time"
-
-	"github.com/dlclark/regexp2/v2"
+	"sync"
 )
 
 // Dialect is the syntax that a pattern is written in.
@@ -13,69 +17,161 @@ type Dialect uint8
 
 // The dialects.
 const (
-	Java Dialect = iota
-	Oniguruma
+	Java      Dialect = iota // java.util.regex, as in Flume and NiFi
+	Oniguruma                // Ruby's, as in Logstash
 )
 
 // ErrBudget means that a match was given up because it took too many steps.
 var ErrBudget = errors.New("the pattern backtracks too much on this text")
 
-// Regexp is a compiled pattern. It is safe for concurrent use.
-type Regexp struct{ re *regexp2.Regexp }
+// Options say how to compile a pattern.
+type Options struct {
+	Dialect Dialect
 
-// Compile compiles a pattern that may match anywhere in a text.
-func Compile(pattern string, _ Dialect) (*Regexp, error) {
-	re, err := regexp2.Compile(pattern, regexp2.OptionMaintainCaptureOrder())
-	if err != nil {
-		return nil, err
-	}
-	re.MatchTimeout = time.Second
-	return &Regexp{re}, nil
+	// Whole makes the pattern match all of a text or nothing.
+	Whole bool
+
+	// Capture chooses the groups to report, by name; "" is a group with none.
+	// The others keep their numbers, cost nothing, and may seem to take no
+	// part. Nil chooses all.
+	Capture func(name string) bool
+
+	// Lookup, if set, gives the definitions for %{NAME} and %{NAME:group}.
+	// Each is an Oniguruma pattern, and may hold such references itself.
+	Lookup func(name string) (string, error)
+}
+
+// Regexp is a compiled pattern. It is safe for concurrent use.
+type Regexp struct {
+	prog     *program
+	names    []string
+	needles  needles
+	required []*finder // a text that has none of these cannot match
+	matchers sync.Pool
+}
+
+// Compile compiles a pattern that may match anywhere in a text. A mistake at a
+// known place is a *component.TextError.
+func Compile(pattern string, d Dialect) (*Regexp, error) {
+	return Options{Dialect: d}.Compile(pattern)
 }
 
 // CompileWhole compiles a pattern that must match all of a text.
 func CompileWhole(pattern string, d Dialect) (*Regexp, error) {
-	return Compile(`\A(?:`+pattern+`)\z`, d)
+	return Options{Dialect: d, Whole: true}.Compile(pattern)
+}
+
+// Compile is the function Compile, with options.
+func (o Options) Compile(pattern string) (*Regexp, error) {
+	p := parser{source: newSource(pattern, o.Dialect), lookup: o.Lookup, names: []string{""}}
+	tree, err := p.parse()
+	if err != nil {
+		return nil, err
+	}
+	if o.Whole {
+		tree = wrap(nodeConcat, anchored(textStart), tree, anchored(textEnd))
+	}
+	wanted := make([]bool, len(p.names))
+	for g, name := range p.names {
+		wanted[g] = g == 0 || o.Capture == nil || o.Capture(name)
+	}
+	for _, g := range p.referenced {
+		wanted[g] = true
+	}
+	re := &Regexp{names: p.names}
+	if re.prog, err = compile(tree, wanted, p.referenced != nil); err != nil {
+		return nil, err
+	}
+	_, re.needles = needlesOf(tree)
+	if re.worthPrefiltering() {
+		for _, n := range re.needles {
+			re.required = append(re.required, n.finder())
+		}
+	}
+	return re, nil
+}
+
+// worthPrefiltering reports whether a search for the needles is likely to be
+// quicker than the program is at failing.
+func (re *Regexp) worthPrefiltering() bool {
+	const maxSearches, tellingPrefix = 6, 4
+	switch prog := re.prog; {
+	case len(re.needles) > maxSearches:
+		return false
+	case prog.prefix != nil:
+		return prog.prefix.size < min(tellingPrefix, re.needles.shortest())
+	case prog.start.op == opSearch:
+		return true
+	}
+	for _, in := range re.prog.insts {
+		if in.follow != nil && in.max == unbounded {
+			return true
+		}
+	}
+	return false
 }
 
 // Groups returns the number of groups, not counting group 0, the whole match.
-func (re *Regexp) Groups() int { return len(re.Names()) - 1 }
+// They are numbered in the order of their opening parentheses.
+func (re *Regexp) Groups() int { return len(re.names) - 1 }
 
 // Names returns the name of each group by its number, "" if it has none.
-func (re *Regexp) Names() []string {
-	names := re.re.GetGroupNames()
-	for i, name := range names {
-		if name[0] <= '9' {
-			names[i] = ""
-		}
+// Several may have one name. The caller must not change the slice.
+func (re *Regexp) Names() []string { return re.names }
+
+// Needles returns strings such that the pattern is found only in texts that
+// hold one of them, ignoring ASCII case. Nil promises nothing.
+func (re *Regexp) Needles() []string {
+	var texts []string
+	for _, n := range re.needles {
+		texts = append(texts, n.text)
 	}
-	return names
+	return texts
 }
 
-// Needles returns strings of which every match holds one, ignoring ASCII case.
-// Nil promises nothing.
-func (re *Regexp) Needles() []string { return nil }
-
-// Match reports whether the pattern is found in s.
+// Match reports whether the pattern is found in s. The only error is ErrBudget.
 func (re *Regexp) Match(s string) (bool, error) { return re.Find(s, 0, nil) }
 
 // Find looks for the first match that starts at or after the byte offset from.
-// Group g is s[spans[2*g]:spans[2*g+1]], or both are -1 if it took no part.
-// Groups that spans has no room for are not reported.
+// Group g is then s[spans[2*g]:spans[2*g+1]], or both are -1 if it took no part.
+// Groups that spans has no room for are not reported. The only error is ErrBudget.
 func (re *Regexp) Find(s string, from int, spans []int) (bool, error) {
-	m, err := re.re.FindStringMatchStartingAt(s, from)
-	if err != nil {
-		return false, ErrBudget
-	}
-	if m == nil {
+	if from = re.firstStart(s, from); from < 0 {
 		return false, nil
 	}
-	for g, group := range m.Groups()[:min(m.GroupCount(), len(spans)/2)] {
-		spans[2*g], spans[2*g+1] = -1, -1
-		if len(group.Captures) > 0 {
-			at, n := group.ByteRange()
-			spans[2*g], spans[2*g+1] = at, at+n
+	m := re.Matcher()
+	m.reset(s)
+	found, err := m.exec(s, from)
+	if found {
+		copy(spans, m.Spans())
+	}
+	m.Release()
+	return found, err
+}
+
+// firstStart returns where to try first, or -1 if s plainly has no match.
+func (re *Regexp) firstStart(s string, from int) int {
+	// A caller that goes from match to match would search the rest each time.
+	if from == 0 && re.required != nil && !re.hasRequired(s) {
+		return -1
+	}
+	for from < len(s) && !atCharStart(s, from) {
+		from++
+	}
+	switch {
+	case from > len(s):
+		return -1
+	case re.prog.prefix != nil:
+		return re.prog.prefix.index(s, from)
+	}
+	return from
+}
+
+func (re *Regexp) hasRequired(s string) bool {
+	for _, f := range re.required {
+		if f.index(s, 0) >= 0 {
+			return true
 		}
 	}
-	return true, nil
+	return false
 }
