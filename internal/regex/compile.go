@@ -1,7 +1,6 @@
 package regex
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 	"unicode/utf8"
@@ -18,7 +17,7 @@ type compiler struct {
 	program
 	wanted   []bool // by group
 	backrefs bool
-	classes  map[string]*class
+	classes  classCache
 	work     int
 }
 
@@ -32,7 +31,7 @@ type context struct {
 }
 
 func compile(tree *node, wanted []bool, backrefs bool) (*program, error) {
-	c := &compiler{wanted: wanted, backrefs: backrefs, classes: make(map[string]*class)}
+	c := &compiler{wanted: wanted, backrefs: backrefs, classes: make(classCache)}
 	c.slots, c.memos = firstSpanSlot+2*len(wanted), 1
 	c.emit(inst{op: opFail})
 	c.start = c.node(wrap(nodeCapture, tree), c.emit(inst{op: opMatch}), context{stateful: backrefs})
@@ -51,17 +50,6 @@ func (c *compiler) emit(in inst) *inst {
 	in.pc = pc(len(c.insts))
 	c.insts = append(c.insts, &in)
 	return &in
-}
-
-func (c *compiler) class(runes runeSet) *class {
-	key := make([]byte, 0, 64)
-	for _, r := range runes {
-		key = binary.BigEndian.AppendUint64(key, uint64(r.lo)<<32|uint64(r.hi))
-	}
-	if c.classes[string(key)] == nil {
-		c.classes[string(key)] = newClass(runes)
-	}
-	return c.classes[string(key)]
 }
 
 func (c *compiler) newSlots(n int) int {
@@ -144,7 +132,7 @@ func (c *compiler) concat(items []*node, next *inst, ctx context) *inst {
 			next = c.seq(row, next)
 		case last.kind == nodeChar:
 			items = items[:len(items)-1]
-			next = c.emit(inst{op: opChars, class: c.class(last.runes), min: 1, next: next})
+			next = c.emit(inst{op: opChars, class: c.classes.get(last.runes), min: 1, next: next})
 		default:
 			items = items[:len(items)-1]
 			next = c.node(last, next, ctx)
@@ -196,7 +184,7 @@ func (c *compiler) seq(row []*node, next *inst) *inst {
 			count, n = n.min, n.subs[0]
 		}
 		for range count {
-			seq = append(seq, c.class(n.runes))
+			seq = append(seq, c.classes.get(n.runes))
 		}
 	}
 	c.work += len(seq)
@@ -205,7 +193,7 @@ func (c *compiler) seq(row []*node, next *inst) *inst {
 
 // run compiles a repeat of one character, as kind unless it is lazy.
 func (c *compiler) run(kind op, n *node, next *inst, ctx context) *inst {
-	run := inst{op: kind, class: c.class(n.subs[0].runes), min: n.min, max: n.max, next: next}
+	run := inst{op: kind, class: c.classes.get(n.subs[0].runes), min: n.min, max: n.max, next: next}
 	if n.lazy {
 		run.op = opLazy
 	}
@@ -285,7 +273,7 @@ func (c *compiler) atomic(body *node, next *inst, ctx context) *inst {
 func (c *compiler) look(n *node, next *inst, ctx context) *inst {
 	body := n.subs[0]
 	if body.kind == nodeChar {
-		peek := inst{op: opPeek, class: c.class(body.runes), negated: n.negated, next: next}
+		peek := inst{op: opPeek, class: c.classes.get(body.runes), negated: n.negated, next: next}
 		if n.behind {
 			peek.op = opPeekBack
 		}

@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"math/bits"
 	"unicode/utf8"
 
 	"sluice/internal/swar"
@@ -67,9 +68,13 @@ func (m *Matcher) exec(s string, pos int) (bool, error) {
 			}
 			fallthrough
 		case opRun:
-			least := pos + in.min
-			var fresh bool
-			if pos, fresh = m.runEnd(in, s, pos); !fresh || pos < least {
+			least, fresh := pos+in.min, true
+			if in.class.plain && in.max == unbounded && !m.careful {
+				pos = in.class.skip(s, pos)
+			} else {
+				pos, fresh = m.runEnd(in, s, pos)
+			}
+			if !fresh || pos < least {
 				goto fail
 			}
 		case opGreedy:
@@ -96,12 +101,25 @@ func (m *Matcher) exec(s string, pos int) (bool, error) {
 			if !in.anchor.holds(s, pos) {
 				goto fail
 			}
+		case opBoundary:
+			before, after := byteAt(s, pos-1), byteAt(s, pos)
+			if (before|after)&utf8.RuneSelf != 0 {
+				if !wordBoundary.holds(s, pos) {
+					goto fail
+				}
+			} else if wordBytes[byte(before)] == wordBytes[byte(after)] { // endOfText becomes NUL
+				goto fail
+			}
 		case opPeek:
-			if (in.class.size(s, pos) > 0) == in.negated {
+			if (pos < len(s) && (in.class.pass[s[pos]] || !in.class.ascii && in.class.size(s, pos) > 0)) == in.negated {
 				goto fail
 			}
 		case opPeekBack:
-			if (pos > 0 && in.class.size(s, charBefore(s, pos)) > 0) == in.negated {
+			at := pos - 1
+			if !in.class.ascii {
+				at = charBefore(s, pos)
+			}
+			if (pos > 0 && (in.class.pass[s[at]] || !in.class.ascii && in.class.size(s, at) > 0)) == in.negated {
 				goto fail
 			}
 
@@ -155,7 +173,7 @@ func (m *Matcher) exec(s string, pos int) (bool, error) {
 			}
 
 		case opNextSpot:
-			if pos = m.prog.nextStart(s, pos); pos < 0 {
+			if pos = m.nextStart(s, pos); pos < 0 {
 				return false, nil
 			}
 			fallthrough
@@ -236,6 +254,21 @@ func (in *inst) mayEnd(s string, pos int) bool {
 
 // lastEnd returns the last position from least to pos where a run may end, or -1.
 func (in *inst) lastEnd(s string, pos, least int) int {
+	// Eight positions at a time, look for the first and last bytes of the literal.
+	if last := in.literal.size - 1; last >= 0 {
+		a, b := in.literal.probe(0), in.literal.probe(last)
+		for pos = min(pos, len(s)-1-last); pos-7 >= least; {
+			marks := zeros(a.differ(s, pos-7)|b.differ(s, pos-7+last)) & highs
+			if marks == 0 {
+				pos -= 8
+				continue
+			}
+			if pos -= bits.LeadingZeros64(marks) / 8; in.mayEnd(s, pos) {
+				return pos
+			}
+			pos--
+		}
+	}
 	for first := &in.follow.first; pos >= least; pos-- {
 		if first[byteAt(s, pos)] && in.mayEnd(s, pos) {
 			return pos
@@ -279,23 +312,4 @@ func (in *inst) seek(s string, pos, limit int, tried bool, row []uint64) (end in
 			return pos, true
 		}
 	}
-}
-
-// nextStart returns where to try next after no match started at pos, or -1.
-func (p *program) nextStart(s string, pos int) int {
-	if pos == len(s) {
-		return -1
-	}
-	_, size := utf8.DecodeRuneInString(s[pos:])
-	next := pos + size
-	if p.futile != nil {
-		next = max(next, p.futile.run(s, pos))
-	}
-	if p.prefix != nil {
-		return p.prefix.index(s, next)
-	}
-	if next, ok := p.skipper.seek(s, next, len(s), false, nil); ok {
-		return next
-	}
-	return -1
 }

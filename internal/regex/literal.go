@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"slices"
 	"strings"
 
 	"sluice/internal/swar"
@@ -29,18 +30,9 @@ func appendByte(words []word, b byte, blind bool) []word {
 	return words
 }
 
-// byte returns the byte at i, in lower case if either case matches.
-func (w *word) byte(i int) (b byte, blind bool) {
-	mask := byte(w.mask >> (8 * i))
-	return byte(w.bits>>(8*i)) | ^mask, mask != 0xff
-}
-
+// first returns the bytes that w, which is not empty, may start with.
 func (w *word) first() byteSet {
-	if w.size == 0 {
-		return everyByte
-	}
-	lower, _ := w.byte(0)
-	return byteSet{}.with(int(lower)).with(int(byte(w.bits)))
+	return byteSet{}.with(int(byte(w.bits))).with(int(byte(w.probe(0).want)))
 }
 
 func (w *word) at(s string, pos int) bool {
@@ -57,61 +49,67 @@ func (w *word) at(s string, pos int) bool {
 	return bits&w.mask == w.bits
 }
 
-// A finder searches for a literal by way of its two rarest bytes.
-type finder struct {
-	words       []word
-	size        int
-	rare, other probe
-	byIndex     bool // rare is so rare that package strings finds it fastest
+// A probe tests one byte of a literal at eight positions at once.
+type probe struct {
+	want, fold uint64 // eight times the byte, and the bit to set before comparing
 }
 
-// A probe is one byte of a literal.
-type probe struct {
-	offset     int
-	want, fold uint64 // eight times the byte, and the bit to set before comparing
-	frequency  int
+func (w *word) probe(i int) probe {
+	fold := ^byte(w.mask >> (8 * i))
+	return probe{ones * uint64(byte(w.bits>>(8*i))|fold), ones * uint64(fold)}
 }
+
+// differ has a zero byte for each of s[pos:pos+8] that matches.
+func (p probe) differ(s string, pos int) uint64 { return (swar.Load(s, pos) | p.fold) ^ p.want }
 
 // commonBytes lists bytes from the most to the least frequent in logs.
 const commonBytes = ` e0ta1o2rs.inc:l-d/"3u45p6m879hfg,b_vwy=[]k`
 
-func newFinder(words []word) *finder {
-	f := &finder{words: words}
-	for _, w := range words {
-		for i := range w.size {
-			b, blind := w.byte(i)
-			p := probe{offset: f.size, want: ones * uint64(b)}
-			if blind {
-				p.fold = ones * caseBit
-			}
-			if rank := strings.IndexByte(commonBytes, b); rank >= 0 {
-				p.frequency = len(commonBytes) - rank
-			}
-			switch {
-			case f.size == 0:
-				f.rare, f.other = p, p
-			case p.frequency < f.rare.frequency:
-				f.rare, f.other = p, f.rare
-			case p.frequency < f.other.frequency || f.size == 1:
-				f.other = p
-			}
-			f.size++
-		}
+func (p probe) frequency() int {
+	if rank := strings.IndexByte(commonBytes, byte(p.want)); rank >= 0 {
+		return len(commonBytes) - rank
 	}
-	f.byIndex = f.rare.fold == 0 && (f.rare.frequency <= maxRareFrequency || f.size == 1)
-	return f
+	return 0
+}
+
+// A finder searches for a literal by way of its two rarest bytes.
+type finder struct {
+	words           []word
+	size            int
+	rare, other     probe
+	rareAt, otherAt int
+	byIndex         bool // rare is so rare that package strings finds it fastest
 }
 
 const (
-	maxRareFrequency = 8
+	maxRareFrequency = 3
 	maxFalseStarts   = 4 // after which a byte is not rare in this text
 )
 
+func newFinder(words []word) *finder {
+	var probes []probe
+	var order []int
+	for _, w := range words {
+		for i := range w.size {
+			order, probes = append(order, len(probes)), append(probes, w.probe(i))
+		}
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return probes[i].frequency() - probes[j].frequency() })
+	f := &finder{words: words, size: len(probes), rareAt: order[0], otherAt: order[min(1, len(order)-1)]}
+	f.rare, f.other = probes[f.rareAt], probes[f.otherAt]
+	f.byIndex = f.rare.fold == 0 && (f.rare.frequency() <= maxRareFrequency || f.size == 1)
+	return f
+}
+
 // index returns the first position from pos on where the literal is, or -1.
 func (f *finder) index(s string, pos int) int {
-	last := len(s) - f.size
-	for misses := 0; f.byIndex && misses < maxFalseStarts && pos <= last; misses++ {
-		i := strings.IndexByte(s[pos+f.rare.offset:last+f.rare.offset+1], byte(f.rare.want))
+	starts := len(s) - f.size + 1
+	if pos >= starts {
+		return -1
+	}
+	rare, other := s[f.rareAt:][:starts], s[f.otherAt:][:starts]
+	for misses := 0; f.byIndex && misses < maxFalseStarts; misses++ {
+		i := strings.IndexByte(rare[pos:], byte(f.rare.want))
 		if i < 0 {
 			return -1
 		}
@@ -120,33 +118,35 @@ func (f *finder) index(s string, pos int) int {
 		}
 		pos += i + 1
 	}
-	for pos <= last {
-		if pos = f.candidate(s, pos, last); pos <= last && f.at(s, pos) {
+	for ; ; pos++ {
+		if pos = candidate(rare, other, pos, f.rare, f.other); pos >= starts {
+			return -1
+		}
+		if f.at(s, pos) {
 			return pos
 		}
-		pos++
 	}
-	return -1
 }
 
-// candidate skips positions at which one of the two probes fails.
-func (f *finder) candidate(s string, pos, last int) int {
-	if last < 7 {
+// candidate skips positions at which p fails in a, or q in b, which is as long.
+func candidate(a, b string, pos int, p, q probe) int {
+	last := len(a) - 16
+	if last < 0 {
 		return pos
 	}
-	a, b := s[f.rare.offset:], s[f.other.offset:]
-	wantA, foldA, wantB, foldB := f.rare.want, f.rare.fold, f.other.want, f.other.fold
-	differ := func(i int) uint64 {
-		return ((swar.Load(a, i) | foldA) ^ wantA) | ((swar.Load(b, i) | foldB) ^ wantB)
-	}
-	for ; pos+7 <= last; pos += 8 {
-		if marks := zeros(differ(pos)) & highs; marks != 0 {
-			return pos + swar.First(marks)
+	for b = b[:len(a)]; pos < len(a); {
+		at := min(pos, last) // the last block overlaps the one before
+		x, y := a[at:at+16], b[at:at+16]
+		low, high := zeros(p.differ(x, 0)|q.differ(y, 0)), zeros(p.differ(x, 8)|q.differ(y, 8))
+		if (low|high)&highs != 0 {
+			if low&highs != 0 {
+				return max(pos, at+swar.First(low&highs))
+			}
+			return max(pos, at+8+swar.First(high&highs))
 		}
+		pos += 16
 	}
-	// The last eight positions overlap some that are done.
-	marks := zeros(differ(last-7)) & highs >> (8 * uint(pos+7-last))
-	return pos + swar.First(marks)
+	return pos
 }
 
 func (f *finder) at(s string, pos int) bool {

@@ -25,6 +25,10 @@ type Matcher struct {
 	trail []undo
 	bound int // of the run in hand
 
+	falseStarts int // in all texts so far
+	sieve       *sieve
+	sifted      int // how far the sieve has read
+
 	size    int // of the text
 	steps   int // that are left
 	careful bool
@@ -57,7 +61,7 @@ func (m *Matcher) Find(s string, from int) (bool, error) {
 
 func (m *Matcher) reset(s string) {
 	m.undo(0)
-	m.stack, m.careful = m.stack[:0], false
+	m.stack, m.careful, m.sifted = m.stack[:0], false, 0
 	m.size, m.steps = len(s), quickSteps+quickStepsPerByte*len(s)
 }
 

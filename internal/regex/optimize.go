@@ -22,6 +22,10 @@ func (c *compiler) optimize() {
 	for _, in := range slices.Backward(c.insts) {
 		fuse(in)
 		switch in.op {
+		case opAnchor:
+			if in.anchor == wordBoundary {
+				in.op = opBoundary
+			}
 		case opGreedy:
 			c.addRetry(in, opGiveBack)
 		case opLazy:
@@ -171,11 +175,11 @@ func (c *compiler) planSearch(first byteSet) {
 		case textStart:
 			return
 		case lineStart:
-			c.futile = c.class(notNewline)
+			c.futile, c.linesOnly = c.classes.get(notNewline), true
 		case javaLineStart:
-			c.futile = c.class(notJavaNewline)
+			c.futile, c.linesOnly = c.classes.get(notJavaNewline), true
 		case wordBoundary:
-			c.futile = c.class(asciiWord)
+			c.futile = c.classes.get(asciiWord)
 		}
 	case opRun, opASCIIRun, opGreedy, opLazy:
 		// From further inside the run, it could end nowhere new.
@@ -193,7 +197,7 @@ func (c *compiler) planSearch(first byteSet) {
 	if prefix != nil {
 		c.prefix = newFinder(prefix)
 	}
-	all := c.class(anyChar)
+	all := c.classes.get(anyChar)
 	c.skipper = &inst{class: all, follow: newFollow(all, first)}
 	c.start = c.emit(inst{op: opSearch, next: c.start})
 }

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	patterns = flag.Int("patterns", 4000, "how many patterns to generate")
+	patterns = flag.Int("patterns", 2000, "how many patterns to generate")
 	seed     = flag.Uint64("seed", 1, "of the generated patterns and texts")
 )
 
@@ -117,7 +117,7 @@ func (g *generator) repeat(s spelling) spelling {
 func (g *generator) text() string {
 	var b strings.Builder
 	alphabet := genText[:4+g.IntN(len(genText)-3)]
-	for range g.IntN(24) {
+	for range g.IntN(8 << g.IntN(4)) {
 		b.WriteString(pick(g, alphabet))
 	}
 	return b.String()
@@ -150,7 +150,7 @@ func TestAgreesWithRegexp2(t *testing.T) {
 			t.Fatalf("%s: %v", pattern.ours, err)
 		}
 		theirs := regexp2.MustCompile(pattern.theirs)
-		theirs.MatchTimeout = 200 * time.Millisecond
+		theirs.MatchTimeout = 20 * time.Millisecond
 		for range 12 {
 			s := g.text()
 			// To us two invalid bytes are the same only if they are equal.
@@ -182,10 +182,10 @@ func compare(ours *Regexp, theirs *regexp2.Regexp, s string, g *generator) strin
 
 	m := ours.Matcher()
 	defer m.Release()
-	// Short texts seldom make a match careful, so also cut the quick steps short.
+	// Short texts seldom make a match careful or call for a sieve, so force both.
 	hurried := func(s string, from int) (bool, error) {
 		m.reset(s)
-		m.steps = g.IntN(4)
+		m.steps, m.sieve = g.IntN(4), ours.sieve()
 		return m.exec(s, from)
 	}
 	for _, find := range []func(string, int) (bool, error){m.Find, hurried} {

@@ -51,6 +51,7 @@ const (
 	opTakeMore // ...more
 
 	opAnchor
+	opBoundary // opAnchor for \b, which the matcher tests inline
 	opPeek     // the next character is in class, or not
 	opPeekBack // the previous one is, or not
 
@@ -93,7 +94,8 @@ type program struct {
 	memos int // rows of Matcher.visited, the unused row 0 included
 
 	// Where a match may start, for opNextSpot.
-	prefix  *finder // at this literal, if there is one
-	skipper *inst   // where this lazy run of any characters would stop
-	futile  *class  // not inside a run of these that began at a failed start
+	prefix    *finder // at this literal, if there is one
+	skipper   *inst   // where this lazy run of any characters would stop
+	futile    *class  // not inside a run of these that began at a failed start
+	linesOnly bool    // only at the start of a line
 }

@@ -2,7 +2,8 @@
 // Oniguruma's patterns, look-around and atomic groups included, over bytes.
 //
 // A pattern is parsed into a tree (parse.go), compiled to a backtracking program
-// (compile.go), told which ways are dead ends (optimize.go), and run (exec.go).
+// (compile.go), told which ways are dead ends (optimize.go), and run (exec.go)
+// at the places where a match may start (search.go).
 // Matching allocates nothing, never recurses, and has a budget of steps
 // (matcher.go). A byte that is not valid UTF-8 is one character, U+FFFD.
 package regex
@@ -46,7 +47,8 @@ type Regexp struct {
 	prog     *program
 	names    []string
 	needles  needles
-	required []*finder // a text that has none of these cannot match
+	required []*finder     // a text that has none of these cannot match
+	sieve    func() *sieve // made when it is first wanted
 	matchers sync.Pool
 }
 
@@ -78,7 +80,7 @@ func (o Options) Compile(pattern string) (*Regexp, error) {
 	for _, g := range p.referenced {
 		wanted[g] = true
 	}
-	re := &Regexp{names: p.names}
+	re := &Regexp{names: p.names, sieve: sync.OnceValue(func() *sieve { return newSieve(tree) })}
 	if re.prog, err = compile(tree, wanted, p.referenced != nil); err != nil {
 		return nil, err
 	}
@@ -89,26 +91,6 @@ func (o Options) Compile(pattern string) (*Regexp, error) {
 		}
 	}
 	return re, nil
-}
-
-// worthPrefiltering reports whether a search for the needles is likely to be
-// quicker than the program is at failing.
-func (re *Regexp) worthPrefiltering() bool {
-	const maxSearches, tellingPrefix = 6, 4
-	switch prog := re.prog; {
-	case len(re.needles) > maxSearches:
-		return false
-	case prog.prefix != nil:
-		return prog.prefix.size < min(tellingPrefix, re.needles.shortest())
-	case prog.start.op == opSearch:
-		return true
-	}
-	for _, in := range re.prog.insts {
-		if in.follow != nil && in.max == unbounded {
-			return true
-		}
-	}
-	return false
 }
 
 // Groups returns the number of groups, not counting group 0, the whole match.
@@ -147,31 +129,4 @@ func (re *Regexp) Find(s string, from int, spans []int) (bool, error) {
 	}
 	m.Release()
 	return found, err
-}
-
-// firstStart returns where to try first, or -1 if s plainly has no match.
-func (re *Regexp) firstStart(s string, from int) int {
-	// A caller that goes from match to match would search the rest each time.
-	if from == 0 && re.required != nil && !re.hasRequired(s) {
-		return -1
-	}
-	for from < len(s) && !atCharStart(s, from) {
-		from++
-	}
-	switch {
-	case from > len(s):
-		return -1
-	case re.prog.prefix != nil:
-		return re.prog.prefix.index(s, from)
-	}
-	return from
-}
-
-func (re *Regexp) hasRequired(s string) bool {
-	for _, f := range re.required {
-		if f.index(s, 0) >= 0 {
-			return true
-		}
-	}
-	return false
 }

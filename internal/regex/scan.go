@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -153,6 +154,7 @@ func (sc *scanner) skip(s string, pos int) int {
 // passes the bytes that need no decoding, and never stops inside a character.
 type class struct {
 	ascii bool // it has no other characters, so each is one byte
+	plain bool // it has all others or none, so the scanner has the last word
 	scanner
 	runes runeSet
 	first byteSet // the bytes that one of its characters may start with
@@ -174,8 +176,22 @@ func newClass(runes runeSet) *class {
 			c.sure = c.sure.with(b)
 		}
 	}
-	c.scanner = newScanner(c.sure)
+	c.scanner, c.plain = newScanner(c.sure), c.first == c.sure
 	return c
+}
+
+// A classCache prepares each class of a pattern once.
+type classCache map[string]*class
+
+func (cache classCache) get(runes runeSet) *class {
+	key := make([]byte, 0, 64)
+	for _, r := range runes {
+		key = binary.BigEndian.AppendUint64(key, uint64(r.lo)<<32|uint64(r.hi))
+	}
+	if cache[string(key)] == nil {
+		cache[string(key)] = newClass(runes)
+	}
+	return cache[string(key)]
 }
 
 // startingWith returns the range of the characters whose first byte is b.
