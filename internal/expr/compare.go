@@ -112,8 +112,11 @@ func compareNumbers(x, y record.Value) order {
 }
 
 func appendDigits(dst []byte, v record.Value) []byte {
-	if s := v.Spelling(); v.Kind() == record.KindInt || s != "" && !strings.ContainsAny(s, ".eE") {
-		return v.AppendText(dst)
+	if v.Kind() == record.KindInt {
+		return strconv.AppendInt(dst, v.Int(), 10)
+	}
+	if s := v.Spelling(); s != "" && !strings.ContainsAny(s, ".eE") {
+		return append(dst, s...)
 	}
 	return strconv.AppendFloat(dst, v.Float(), 'f', -1, 64)
 }
@@ -162,12 +165,12 @@ func compareField(field *Expr, set order, k record.Value, general func(a *record
 		limit := k.Int()
 		return func(r *record.Record, a *record.Arena) (record.Value, error) {
 			v := ref.Get(r)
-			n := v
-			if v.Kind() == record.KindText {
-				n = ParseNumber(v.Text())
+			n, ok := v.Int(), v.Kind() == record.KindInt
+			if !ok {
+				n, ok = plainInt(v.Text())
 			}
-			if n.Kind() == record.KindInt {
-				return record.Bool(orderOf(cmp.Compare(n.Int(), limit))&set != 0), nil
+			if ok {
+				return record.Bool(orderOf(cmp.Compare(n, limit))&set != 0), nil
 			}
 			return general(a, v, k)
 		}

@@ -140,39 +140,45 @@ func tooLarge(v record.Value) error {
 // ParseNumber reads a decimal number, or returns null. A whole number too large
 // for an int is a float that keeps its digits as its spelling.
 func ParseNumber(s string) record.Value {
-	body := unsigned(s)
-	var n int64
-	digits := 0
-	for ; digits < len(body) && body[digits]-'0' < 10; digits++ {
-		n = n*10 + int64(body[digits]-'0')
+	if n, ok := plainInt(s); ok {
+		return record.Int(n)
 	}
-	switch {
-	case NumberLength(body) != len(body) || body == "":
+	body := unsigned(s)
+	if body == "" || NumberLength(body) < len(body) {
 		return null
-	case digits < len(body):
+	}
+	if skipDigits(body, 0) < len(body) {
 		f, _ := strconv.ParseFloat(s, 64) // out of range, it is infinite
 		return record.Float(f)
 	}
-	negative := s[0] == '-'
-	significant := body
-	for len(significant) > 1 && significant[0] == '0' {
-		significant = significant[1:]
+	// Asking ParseInt whether it fits would cost an allocation when it does not.
+	digits, largest := strings.TrimLeft(body, "0"), "9223372036854775807"
+	if s[0] == '-' {
+		largest = "9223372036854775808"
 	}
-	const maxInt = "9223372036854775807"
-	if len(significant) < len(maxInt) || len(significant) == len(maxInt) && (significant <= maxInt || negative && significant == "9223372036854775808") {
-		if negative {
-			n = -n
-		}
+	if len(digits) < len(largest) || len(digits) == len(largest) && digits <= largest {
+		n, _ := strconv.ParseInt(s, 10, 64)
 		return record.Int(n)
 	}
 	f, _ := strconv.ParseFloat(s, 64)
-	switch {
-	case !negative:
-		s = significant
-	case significant != body: // a spelling is JSON, which has no leading zeros
-		s = "-" + significant
+	switch { // a spelling is JSON, which has neither a plus nor leading zeros
+	case s[0] != '-':
+		s = digits
+	case digits != body:
+		s = "-" + digits
 	}
 	return record.Float(f).Spelled(s)
+}
+
+// plainInt reads what nearly all numbers in logs are: a few digits.
+func plainInt(s string) (n int64, ok bool) {
+	for i := range len(s) {
+		if s[i]-'0' >= 10 {
+			return 0, false
+		}
+		n = n*10 + int64(s[i]-'0')
+	}
+	return n, s != "" && len(s) <= 18
 }
 
 // NumberLength returns the length of the unsigned number that s starts with.

@@ -83,28 +83,58 @@ func First(formats ...Format) Format {
 // Auto reads the spellings that can mean only one thing.
 var Auto = First(
 	ISO8601,
-	builtin("dd/MMM/yyyy:HH:mm:ss[.S] Z"),      // Apache's access log
-	builtin("MMM d[ yyyy] HH:mm:ss[.S]"),       // syslog
-	builtin("[EEE, ]d MMM yyyy HH:mm[:ss] z"),  // RFC 1123
-	builtin("EEE MMM d HH:mm:ss[.S][ z] yyyy"), // Apache's error log, date(1), java.util.Date
+	mustJava("dd/MMM/yyyy:HH:mm:ss[.S] Z").Parse,      // Apache's access log
+	mustJava("MMM d[ yyyy] HH:mm:ss[.S]").Parse,       // syslog
+	mustJava("[EEE, ]d MMM yyyy HH:mm[:ss] z").Parse,  // RFC 1123
+	mustJava("EEE MMM d HH:mm:ss[.S][ z] yyyy").Parse, // Apache's error log, date(1), java.util.Date
 	epochBySize,
 )
 
-func builtin(pattern string) Format {
+func mustJava(pattern string) *Layout {
 	layout, err := Java(pattern)
 	if err != nil {
 		panic("bug: " + err.Error())
 	}
-	return layout.Parse
+	return layout
 }
 
-// ISO8601 reads a date, then perhaps a time after a T or a space, a fraction
-// after a point or a comma, and a zone.
-var ISO8601 = First(
-	builtin("yyyy-MM-dd'T'HH:mm[:ss[.S][,S]][[ ]X]['['VV']']"),
-	builtin("yyyy-MM-dd[ HH:mm[:ss[.S][,S]][[ ]X]]"),
-	builtin("yyyyMMdd'T'HHmmss[.S][,S][X]"),
+var (
+	isoDate  = mustJava("yyyy-MM-dd").ops
+	isoClock = mustJava("HH:mm").ops
+	isoBasic = mustJava("yyyyMMdd'T'HHmmss[.S][,S][X]")
 )
+
+// ISO8601 reads a date, then perhaps a time after a T or a space, a fraction
+// after a point or a comma, and a zone. As one pattern of optional sections, it
+// would take several times as long.
+func ISO8601(text string, d Defaults) (time.Time, error) {
+	var r reading
+	s, ok := r.run(isoDate, text)
+	if !ok {
+		return isoBasic.Parse(text, d)
+	}
+	if s != "" && (s[0]|0x20 == 't' || s[0] == ' ') {
+		s, ok = r.run(isoClock, s[1:])
+		if ok && s != "" && s[0] == ':' {
+			s, ok = r.number(&op{part: second, width: 2, fixed: true}, s[1:])
+		}
+		if r.has(second) && len(s) > 1 && (s[0] == '.' || s[0] == ',') && isDigit(s[1]) {
+			var n int
+			r.nanos, n = readFraction(s[1:])
+			s = s[1+n:]
+		}
+		if ok && s != "" {
+			s, ok = r.zone(skipSpaces(s))
+		}
+		if r.has(offset) && strings.HasPrefix(s, "[") && strings.HasSuffix(s, "]") {
+			s = "" // Java adds the zone's name, but the offset has said it all
+		}
+	}
+	if !ok || s != "" {
+		return time.Time{}, ErrMismatch
+	}
+	return r.instant(d)
+}
 
 // epoch reads a count since 1970, with or without a fraction.
 func epoch(perSecond int64) Format {

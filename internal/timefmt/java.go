@@ -56,7 +56,7 @@ func Java(pattern string) (*Layout, error) {
 			} else if c == 'D' && strings.Contains(letters, "M") {
 				errs = append(errs, errorAt(at, "D is the day of the year; write d for the day of the month"))
 			}
-			ops = appendOp(ops, javaOp(c, min(n, 9), strings.Contains(letters, "w")))
+			ops = appendOp(ops, javaOp(c, min(n, 9), letters))
 		default:
 			ops = appendOp(ops, op{part: literal, text: rest[:1]})
 		}
@@ -71,10 +71,10 @@ func Java(pattern string) (*Layout, error) {
 }
 
 // javaOp settles the letters on which the three libraries disagree.
-func javaOp(letter byte, count int, hasWeek bool) op {
+func javaOp(letter byte, count int, letters string) op {
 	o := op{part: javaLetters[letter], width: count}
 	switch {
-	case hasWeek && (letter == 'Y' || letter == 'x'):
+	case strings.Contains(letters, "w") && (letter == 'Y' || letter == 'x' && !strings.ContainsAny(letters, "Yy")):
 		o.part = weekYear
 	case letter == 'u' && count == 1:
 		o.part = weekday

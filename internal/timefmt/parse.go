@@ -57,17 +57,27 @@ func (l *Layout) Parse(text string, d Defaults) (time.Time, error) {
 func (r *reading) run(ops []op, s string) (string, bool) {
 	for i := range ops {
 		o, ok := &ops[i], true
+		// Most of a pattern is single separators and two-digit numbers.
+		if o.part == literal && len(o.text) == 1 && len(s) > 1 && s[0] == o.text[0] && s[1] != ' ' {
+			s = s[1:]
+			continue
+		}
+		if o.part < monthName && o.width == 2 && len(s) > 1 && isDigit(s[0]) && isDigit(s[1]) {
+			if n, limits := int(s[0]-'0')*10+int(s[1]-'0'), &numbers[o.part]; limits.digits == 2 && n >= limits.low && n <= limits.high {
+				r.set(o.part, n)
+				s = s[2:]
+				continue
+			}
+		}
 		switch o.part {
 		case literal:
-			if len(o.text) == 1 && s != "" && s[0] == o.text[0] && s[0] != ' ' {
-				s = s[1:]
-			} else {
-				s, ok = skipLiteral(s, o.text)
-			}
+			s, ok = skipLiteral(s, o.text)
 		case optional:
-			attempt := *r
-			if rest, matched := attempt.run(o.inner, s); matched {
-				*r, s = attempt, rest
+			before := *r
+			if rest, matched := r.run(o.inner, s); matched {
+				s = rest
+			} else {
+				*r = before
 			}
 		case monthName:
 			s, ok = r.name(month, s, monthNames)
@@ -173,7 +183,7 @@ func (r *reading) name(p part, s string, names []string) (string, bool) {
 	}
 	start := [3]byte{s[0] | 0x20, s[1] | 0x20, s[2] | 0x20}
 	for i, name := range names {
-		if name[:3] != string(start[:]) {
+		if name[2] != start[2] || name[1] != start[1] || name[0] != start[0] {
 			continue
 		}
 		n := 3

@@ -58,8 +58,8 @@ type parser struct {
 func (p *parser) rest() string { return p.text[p.at:] }
 func (p *parser) offset() int  { return p.locate(p.at) }
 
-// template follows NiFi's rule for dollars: in a run of them before a {, each
-// pair stands for one, and one left over opens an expression.
+// template follows NiFi's rule for dollars: in a run of them before a closed
+// {...}, each pair stands for one, and one left over opens an expression.
 func (p *parser) template() ([]Piece, error) {
 	var (
 		pieces []Piece
@@ -73,17 +73,19 @@ func (p *parser) template() ([]Piece, error) {
 		}
 	}
 	for {
-		before, after, found := strings.Cut(p.rest(), "${")
+		before, after, _ := strings.Cut(p.rest(), "${")
 		plain := strings.TrimRight(before, "$")
 		dollars := len(before) - len(plain) + 1
-		if !found || dollars%2 == 1 && !strings.Contains(after, "}") {
+		inside, _, closed := strings.Cut(after, "}")
+		if !closed {
 			addText(p.rest())
 			return pieces, errors.Join(errs...)
 		}
 		addText(plain + strings.Repeat("$", dollars/2))
 		p.at += len(before)
 		if dollars%2 == 0 {
-			p.at++
+			addText("{" + inside + "}")
+			p.at += len("${}") + len(inside)
 			continue
 		}
 		start := p.at

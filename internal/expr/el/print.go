@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	dollars = regexp.MustCompile(`\$+\{`)
+	dollars = regexp.MustCompile(`\$+\{[^}]*\}`)
 	escaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
 )
 
@@ -17,7 +17,7 @@ var (
 func Print(tree *expr.Node) string {
 	switch {
 	case tree.Kind == expr.Literal:
-		return dollars.ReplaceAllStringFunc(tree.Value.Text(), func(run string) string { return run[:len(run)-1] + run })
+		return dollars.ReplaceAllStringFunc(tree.Value.Text(), func(s string) string { return s[:strings.IndexByte(s, '{')] + s })
 	case !isText(tree):
 		return "${" + chain(tree) + "}"
 	}
