@@ -48,7 +48,7 @@ func Java(pattern string) (*Layout, error) {
 			outer, ops = append(outer, ops), nil
 		case c == ']' && len(outer) > 0:
 			last := len(outer) - 1
-			outer, ops = outer[:last], append(outer[last], op{part: optional, inner: ops})
+			outer, ops = outer[:last], appendOp(outer[last], op{part: optional, inner: ops})
 		case isLetter(c):
 			n = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
 			if _, known := javaLetters[c]; !known {

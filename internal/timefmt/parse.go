@@ -2,6 +2,7 @@ package timefmt
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 )
@@ -171,29 +172,42 @@ func readFraction(s string) (nanos, n int) {
 	return nanos, n
 }
 
+// names are words in lower case, and the first three letters of each as one number.
+type names struct {
+	words []string
+	keys  []uint32
+}
+
 var (
-	monthNames = strings.Fields("january february march april may june july august september october november december")
-	dayNames   = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+	monthNames = newNames("january february march april may june july august september october november december")
+	dayNames   = newNames("monday tuesday wednesday thursday friday saturday sunday")
 )
 
-// name reads one of names, in any case, whole or cut to three letters or more.
-func (r *reading) name(p part, s string, names []string) (string, bool) {
+func newNames(list string) *names {
+	n := &names{words: strings.Fields(list)}
+	for _, word := range n.words {
+		n.keys = append(n.keys, nameKey(word))
+	}
+	return n
+}
+
+func nameKey(s string) uint32 { return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | 0x202020 }
+
+// name reads one of known, in any case, whole or cut to three letters or more.
+func (r *reading) name(p part, s string, known *names) (string, bool) {
 	if len(s) < 3 {
 		return s, false
 	}
-	start := [3]byte{s[0] | 0x20, s[1] | 0x20, s[2] | 0x20}
-	for i, name := range names {
-		if name[2] != start[2] || name[1] != start[1] || name[0] != start[0] {
-			continue
-		}
-		n := 3
-		for n < len(name) && n < len(s) && s[n]|0x20 == name[n] {
-			n++
-		}
-		r.set(p, i+1)
-		return s[n:], true
+	i := slices.Index(known.keys, nameKey(s))
+	if i < 0 {
+		return s, false
 	}
-	return s, false
+	word, n := known.words[i], 3
+	for n < len(word) && n < len(s) && s[n]|0x20 == word[n] {
+		n++
+	}
+	r.set(p, i+1)
+	return s[n:], true
 }
 
 // zone reads a zone however it is spelt: +02, +0200, +02:00, Z, UTC, GMT+2,

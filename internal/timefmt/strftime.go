@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"sluice/component"
 )
@@ -74,7 +73,7 @@ func (o *op) modify(flag string) bool {
 		o.width = 1
 	case flag == "_" && o.part < monthName:
 		o.spaces = true
-	case o.part == fraction && !strings.Contains("-_", flag):
+	case o.part == fraction && isDigit(flag[0]):
 		o.width = int(flag[0] - '0')
 	default:
 		return false
