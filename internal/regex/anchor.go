@@ -66,7 +66,7 @@ func (a anchor) first() byteSet {
 
 func insideCRLF(s string, pos int) bool { return pos > 0 && strings.HasPrefix(s[pos-1:], "\r\n") }
 
-var wordBytes = newClass(asciiWord).pass
+var wordClass = newClass(asciiWord)
 
 // To \b, unlike \w, letters beyond ASCII are part of a word in both dialects.
 func wordAt(s string, pos int) bool {
@@ -74,7 +74,7 @@ func wordAt(s string, pos int) bool {
 		return false
 	}
 	if s[pos] < utf8.RuneSelf {
-		return wordBytes[s[pos]]
+		return wordClass.pass[s[pos]]
 	}
 	r, _ := utf8.DecodeRuneInString(s[pos:])
 	return unicodeWord().has(r)

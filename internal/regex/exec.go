@@ -107,7 +107,7 @@ func (m *Matcher) exec(s string, pos int) (bool, error) {
 				if !wordBoundary.holds(s, pos) {
 					goto fail
 				}
-			} else if wordBytes[byte(before)] == wordBytes[byte(after)] { // endOfText becomes NUL
+			} else if wordClass.pass[byte(before)] == wordClass.pass[byte(after)] { // endOfText becomes NUL
 				goto fail
 			}
 		case opPeek:
@@ -135,6 +135,18 @@ func (m *Matcher) exec(s string, pos int) (bool, error) {
 				return false, ErrBudget
 			}
 			in = m.prog.insts[choice.first]
+			continue
+		case opShortcut:
+			if e := &m.table.entries[in.slot]; e.debt > maxDebt || m.careful {
+				e.debt--
+				in = in.next
+				continue
+			}
+			to, end, wasted := m.table.cross(m.prog, in, s, pos)
+			if !m.spend(wasted) {
+				return false, ErrBudget
+			}
+			in, pos = m.prog.insts[to], end
 			continue
 		case opSave, opLoopStart:
 			m.trail = append(m.trail, undo{in.slot, m.slots[in.slot]})

@@ -24,6 +24,7 @@ type Matcher struct {
 	stack []frame
 	trail []undo
 	bound int // of the run in hand
+	table table
 
 	falseStarts int // in all texts so far
 	sieve       *sieve
@@ -40,7 +41,11 @@ func (re *Regexp) Matcher() *Matcher {
 	if m, ok := re.matchers.Get().(*Matcher); ok {
 		return m
 	}
-	return &Matcher{re: re, prog: re.prog, slots: slices.Repeat([]int{-1}, re.prog.slots)}
+	return &Matcher{
+		re: re, prog: re.prog,
+		slots: slices.Repeat([]int{-1}, re.prog.slots),
+		table: table{entries: slices.Repeat([]entry{{debt: initialDebt}}, re.prog.shortcuts)},
+	}
 }
 
 // Release ends the use of m and of its spans.

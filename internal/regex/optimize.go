@@ -6,6 +6,7 @@ import "slices"
 // only how few dead ends it walks into.
 func (c *compiler) optimize() {
 	first := c.firstSets()
+	c.first, c.lookedBack = first, []*class{wordClass}
 	sure := make([]bool, len(c.insts))
 	for _, in := range c.insts {
 		sure[in.pc] = isSure(in, sure)
@@ -14,7 +15,12 @@ func (c *compiler) optimize() {
 			c.tabulate(in, first)
 		case opRun, opGreedy, opLazy:
 			planRun(in, first[in.next.pc], sure[in.next.pc])
+		case opPeekBack:
+			if !slices.Contains(c.lookedBack, in.class) {
+				c.lookedBack = append(c.lookedBack, in.class)
+			}
 		}
+		c.unfused = append(c.unfused, *in)
 	}
 	c.planSearch(first[c.start.pc])
 	// Later instructions come earlier in a match, so each takes in pieces that
@@ -34,6 +40,7 @@ func (c *compiler) optimize() {
 			c.addRetry(in, opNextSpot)
 		}
 	}
+	c.addShortcuts()
 }
 
 // firstSets returns, for each instruction, the bytes at which it may do more
@@ -169,8 +176,9 @@ func pastSaves(in *inst) *inst {
 // planSearch puts a search for the start in front, unless there can be only one.
 func (c *compiler) planSearch(first byteSet) {
 	lead := pastSaves(c.start)
-	switch lead.op {
-	case opAnchor:
+	if lead.op != opAnchor {
+		c.futile = c.leadingRun(lead)
+	} else {
 		switch lead.anchor {
 		case textStart:
 			return
@@ -180,11 +188,6 @@ func (c *compiler) planSearch(first byteSet) {
 			c.futile, c.linesOnly = c.classes.get(notJavaNewline), true
 		case wordBoundary:
 			c.futile = c.classes.get(asciiWord)
-		}
-	case opRun, opASCIIRun, opGreedy, opLazy:
-		// From further inside the run, it could end nowhere new.
-		if lead.memo != 0 {
-			c.futile = lead.class
 		}
 	}
 
@@ -200,6 +203,26 @@ func (c *compiler) planSearch(first byteSet) {
 	all := c.classes.get(anyChar)
 	c.skipper = &inst{class: all, follow: newFollow(all, first)}
 	c.start = c.emit(inst{op: opSearch, next: c.start})
+}
+
+// leadingRun returns the class of the run that the program starts with, as in
+// .*a or (?=.*a)(?=.*b). From further inside it, that could end nowhere new.
+func (c *compiler) leadingRun(in *inst) (run *class) {
+	isRun := func(in *inst) bool { return in.max == unbounded && (run == nil || run == in.class) }
+	for ; in.op == opMark && in.alt != 0 && !c.backrefs; in = pastSaves(c.insts[in.alt]) {
+		body := pastSaves(in.next)
+		if !isRun(body) {
+			return nil
+		}
+		run = body.class
+	}
+	switch {
+	case in.op == opMatch:
+		return run
+	case isRun(in) && in.memo != 0:
+		return in.class
+	}
+	return nil
 }
 
 // fuse moves the saves and the literal that follow in into its tail.

@@ -188,7 +188,13 @@ func compare(ours *Regexp, theirs *regexp2.Regexp, s string, g *generator) strin
 		m.steps, m.sieve = g.IntN(4), ours.sieve()
 		return m.exec(s, from)
 	}
-	for _, find := range []func(string, int) (bool, error){m.Find, hurried} {
+	warm := func(s string, from int) (bool, error) {
+		for i := range m.table.entries {
+			m.table.entries[i].debt = 0
+		}
+		return m.Find(s, from)
+	}
+	for _, find := range []func(string, int) (bool, error){m.Find, hurried, warm} {
 		var got []int
 		found, err := find(s, offsets[from])
 		if found {

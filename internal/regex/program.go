@@ -56,6 +56,7 @@ const (
 	opPeekBack // the previous one is, or not
 
 	opSplit     // try next, then alt
+	opShortcut  // go where shortcut number slot leads, or else to next
 	opSave      // save the position in slot, until backtracking undoes that
 	opLoopStart // opSave, for opLoopEnd
 	opLoopEnd   // go to alt if the position is still that in slot
@@ -92,6 +93,12 @@ type program struct {
 	start *inst
 	slots int
 	memos int // rows of Matcher.visited, the unused row 0 included
+
+	// What shortcuts are worked out from.
+	shortcuts  int
+	unfused    []inst
+	first      []byteSet // by instruction: the bytes at which it may do more than fail
+	lookedBack []*class
 
 	// Where a match may start, for opNextSpot.
 	prefix    *finder // at this literal, if there is one

@@ -4,8 +4,10 @@
 // A pattern is parsed into a tree (parse.go), compiled to a backtracking program
 // (compile.go), told which ways are dead ends (optimize.go), and run (exec.go)
 // at the places where a match may start (search.go).
-// Matching allocates nothing, never recurses, and has a budget of steps
-// (matcher.go). A byte that is not valid UTF-8 is one character, U+FFFD.
+// Once warm, matching allocates nothing. It has a budget of steps (matcher.go),
+// and no recursion that depends on the text.
+//
+// A byte that is not valid UTF-8 is one character, U+FFFD.
 package regex
 
 import (
