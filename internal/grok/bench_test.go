@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"sluice/component"
 	"sluice/internal/regex"
 )
 
@@ -64,6 +63,32 @@ func BenchmarkLine(b *testing.B) {
 	}
 }
 
+func BenchmarkLongLine(b *testing.B) {
+	ascii, cyrillic := strings.Repeat("GET /a b=1, [c] ", 6400), strings.Repeat("ошибка «чтения» — ", 3200)
+	for _, c := range []struct{ name, line, pattern string }{
+		{"data", ascii + "id=7 end", `^%{DATA:a} %{DATA:b} id=%{INT:id} %{GREEDYDATA:c}`},
+		{"data-miss", ascii + "id=x", `%{DATA:a} %{DATA:b} id=%{INT:id} %{GREEDYDATA:c}`},
+		{"greedy", "a b id=7 " + ascii, `%{GREEDYDATA:a} %{GREEDYDATA:b} id=%{INT:id} %{GREEDYDATA:c}`},
+		{"greedy-miss", ascii + "id=x", `%{GREEDYDATA:a} %{GREEDYDATA:b} id=%{INT:id} %{GREEDYDATA:c}`},
+		{"cyrillic-ip", cyrillic, `%{IP:ip}`},
+		{"cyrillic-blind", cyrillic, `(?i)отказ`},
+		{"quoted", `"` + strings.Repeat(`{\"key\":\"value\"},`, 5000) + `"`, `%{QS:q}`},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			p, err := load(b).Compile(c.pattern)
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.SetBytes(int64(len(c.line)))
+			for b.Loop() {
+				if _, err := p.Match(c.line); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
 func BenchmarkLoadAndCompile(b *testing.B) {
 	for b.Loop() {
 		d := make(Dictionary)
@@ -74,12 +99,4 @@ func BenchmarkLoadAndCompile(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-}
-
-func load(t testing.TB) Dictionary {
-	d, err := Load(component.Env{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return d
 }

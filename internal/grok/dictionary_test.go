@@ -27,6 +27,14 @@ func script(t *testing.T, name string) (lines []string) {
 	return lines
 }
 
+func load(t testing.TB) Dictionary {
+	d, err := Load(component.Env{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
 func compile(t *testing.T, d Dictionary, pattern string) *Pattern {
 	t.Helper()
 	p, err := d.Compile(pattern)

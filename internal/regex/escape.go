@@ -194,9 +194,11 @@ func (p *parser) class(start int) runeSet {
 	negated := p.eat("^")
 	set := p.classItems(true)
 	for p.eat("&&") {
-		if !p.at("]") {
-			set = set.intersect(p.classItems(false))
+		other := p.classItems(false)
+		if set == nil || other == nil {
+			p.fail(start, `&& needs characters on both sides; write one & for the character`)
 		}
+		set = set.intersect(other)
 	}
 	if !p.eat("]") {
 		p.fail(start, `missing ]; write \[ for the character`)

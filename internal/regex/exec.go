@@ -124,7 +124,7 @@ func (m *Matcher) exec(s string, pos int) (bool, error) {
 			}
 
 		case opSplit:
-			if m.careful && in.memo != 0 && !visit(m.row(in, s), pos) {
+			if m.careful && in.memo != 0 && !m.row(in, s).visit(pos) {
 				goto fail
 			}
 			choice := in.choices[byteAt(s, pos)]
@@ -249,14 +249,16 @@ func (m *Matcher) runEnd(run *inst, s string, pos int) (end int, fresh bool) {
 		return end, true
 	}
 	row := m.row(run, s)
-	for end, pos = pos-1, end; visit(row, pos); {
-		size := run.class.size(s, pos)
-		if size == 0 {
-			return pos, true
+	for {
+		if end, fresh = row.skip(&run.class.scanner, s, end); !fresh {
+			return end - 1, false
 		}
-		end, pos = pos, pos+size
+		size := run.class.size(s, end)
+		if size == 0 {
+			return end, true
+		}
+		end += size
 	}
-	return end, false
 }
 
 // mayEnd reports whether what follows a run could match at pos.
@@ -297,7 +299,7 @@ func (m *Matcher) lazyEnd(run *inst, s string, pos int) (end int, ok bool) {
 			m.bound, _ = run.class.take(s, pos, run.max)
 		}
 	}
-	var row []uint64
+	var row positions
 	if m.careful && run.memo != 0 {
 		row = m.row(run, s)
 	}
@@ -306,7 +308,7 @@ func (m *Matcher) lazyEnd(run *inst, s string, pos int) (end int, ok bool) {
 
 // seek moves along a lazy run to the first position up to limit where it may
 // end, other than pos if that has been tried. It marks its way in row, if any.
-func (in *inst) seek(s string, pos, limit int, tried bool, row []uint64) (end int, ok bool) {
+func (in *inst) seek(s string, pos, limit int, tried bool, row positions) (end int, ok bool) {
 	for ; ; tried = true {
 		if tried {
 			size := in.class.size(s[:limit], pos)
@@ -317,7 +319,7 @@ func (in *inst) seek(s string, pos, limit int, tried bool, row []uint64) (end in
 		}
 		if row == nil {
 			pos = in.follow.skip(s[:limit], pos)
-		} else if !visit(row, pos) {
+		} else if pos, ok = row.skip(&in.follow.scanner, s, pos); !ok {
 			return pos, false
 		}
 		if in.mayEnd(s, pos) {

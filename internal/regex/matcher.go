@@ -1,6 +1,9 @@
 package regex
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A step is one backtrack, or one byte that a backtrack gives up. A match that
 // has taken quickSteps is going in circles, and becomes careful: each loop
@@ -33,7 +36,7 @@ type Matcher struct {
 	size    int // of the text
 	steps   int // that are left
 	careful bool
-	visited [][]uint64 // for each loop, a bit for each position; empty until used
+	visited []positions // by loop; empty until used
 }
 
 // Matcher returns a Matcher, which the caller gives back with Release.
@@ -88,7 +91,7 @@ func (m *Matcher) becomeCareful() bool {
 	}
 	m.careful, m.steps = true, carefulSteps+carefulStepsPerByte*m.size
 	if m.visited == nil {
-		m.visited = make([][]uint64, m.prog.memos)
+		m.visited = make([]positions, m.prog.memos)
 	}
 	for i, row := range m.visited {
 		m.visited[i] = row[:0]
@@ -97,7 +100,7 @@ func (m *Matcher) becomeCareful() bool {
 }
 
 // row returns the positions where a loop has been.
-func (m *Matcher) row(loop *inst, s string) []uint64 {
+func (m *Matcher) row(loop *inst, s string) positions {
 	row := &m.visited[loop.memo]
 	if len(*row) == 0 {
 		n := len(s)/64 + 1
@@ -107,10 +110,31 @@ func (m *Matcher) row(loop *inst, s string) []uint64 {
 	return *row
 }
 
-// visit marks pos in row, and reports whether this is the first time.
-func visit(row []uint64, pos int) bool {
-	word, bit := &row[pos>>6], uint64(1)<<(pos&63)
+// positions has a bit for each position in a text.
+type positions []uint64
+
+// visit marks pos, and reports whether this is the first time.
+func (ps positions) visit(pos int) bool {
+	word, bit := &ps[pos/64], uint64(1)<<(pos%64)
 	first := *word&bit == 0
 	*word |= bit
 	return first
+}
+
+// skip is sc.skip that visits each position, the last included. If fresh is
+// false, it stopped early at one that was marked already.
+func (ps positions) skip(sc *scanner, s string, pos int) (stop int, fresh bool) {
+	for {
+		word, bit := &ps[pos/64], pos%64
+		limit := pos + min(bits.TrailingZeros64(*word>>bit), 64-bit)
+		if limit == pos {
+			return pos, false
+		}
+		stop = sc.skip(s[:min(limit, len(s))], pos)
+		*word |= (1<<(min(stop+1, limit)-pos) - 1) << bit
+		if stop < limit {
+			return stop, true
+		}
+		pos = limit
+	}
 }

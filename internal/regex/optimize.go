@@ -202,6 +202,8 @@ func (c *compiler) planSearch(first byteSet) {
 	}
 	all := c.classes.get(anyChar)
 	c.skipper = &inst{class: all, follow: newFollow(all, first)}
+	// In most scripts one or two bytes start nearly every letter.
+	c.rareStart = c.skipper.follow.method != byTable && first.and(highBytes) == byteSet{}
 	c.start = c.emit(inst{op: opSearch, next: c.start})
 }
 

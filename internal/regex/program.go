@@ -104,5 +104,6 @@ type program struct {
 	prefix    *finder // at this literal, if there is one
 	skipper   *inst   // where this lazy run of any characters would stop
 	futile    *class  // not inside a run of these that began at a failed start
+	rareStart bool    // at so few bytes that looking for those is quicker than a sieve
 	linesOnly bool    // only at the start of a line
 }

@@ -125,6 +125,7 @@ func TestMistakes(t *testing.T) {
 	f(`a{3,2}`, 1, "wrong order")
 	f(`a{99999999999999999999}`, 1, "is over")
 	f(`[z-a]`, 1, "not a range")
+	f(`[&&a]`, 0, "both sides")
 	f(`a\`, 1, "ends in a backslash")
 	f(`a\K`, 1, "not a supported escape")
 	f(`\x{110000}`, 0, "not the code")

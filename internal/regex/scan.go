@@ -22,7 +22,13 @@ func byteAt(s string, pos int) int {
 // A byteSet is a set of bytes, and perhaps endOfText.
 type byteSet [5]uint64
 
-var everyByte = byteSet{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1}
+const allBits = 1<<64 - 1
+
+var (
+	everyByte         = byteSet{allBits, allBits, allBits, allBits, 1}
+	highBytes         = byteSet{2: allBits, 3: allBits} // 0x80 to 0xff
+	continuationBytes = byteSet{2: allBits}             // 0x80 to 0xbf
+)
 
 func bytesOf(s string) (set byteSet) {
 	for i := range len(s) {

@@ -44,8 +44,7 @@ func (m *Matcher) nextStart(s string, pos int) int {
 	if p.prefix != nil {
 		return p.prefix.index(s, next)
 	}
-	// Where few bytes can start a match, looking for those is quicker than a sieve.
-	if m.falseStarts++; m.falseStarts == sieveAfter && p.skipper.follow.method == byTable {
+	if m.falseStarts++; m.falseStarts == sieveAfter && !p.rareStart {
 		m.sieve = m.re.sieve()
 	}
 	if m.sieve != nil && next >= m.sifted {

@@ -123,19 +123,21 @@ func (t *table) cross(p *program, shortcut *inst, s string, pos int) (to pc, end
 	if e.row == 0 {
 		e.row = t.row(state{[]way{{pc: shortcut.next.pc}}, -1})
 	}
-	next := e.row
-	for end = pos - 1; next < unknown; end++ {
-		row := next
-		// Slicing first keeps the addition out of the chain of look-ups.
-		if next = t.moves[columnAt(s, end):][row]; next == unknown {
-			next = t.learn(p, row, columnAt(s, end))
-		}
-		if next < unknown {
-			next, end = t.follow(s, next, end+1)
-			end--
-		}
+	if e.row == undecided { // the table was full
+		return shortcut.next.pc, pos, 0
 	}
-	end--
+	// The first move is on the byte before pos, for the sake of \b and its kin.
+	next := e.row
+	for end = pos - 1; ; {
+		row, column := next, columnAt(s, end)
+		if next = t.moves[int(row)+column]; next == unknown {
+			next = t.learn(p, row, column)
+		}
+		if next > unknown {
+			break
+		}
+		next, end = t.follow(s, next, end+1)
+	}
 	if next == undecided || end-pos < minCrossing && next != leave {
 		e.debt += failureDebt
 	} else {
@@ -150,6 +152,7 @@ func (t *table) cross(p *program, shortcut *inst, s string, pos int) (to pc, end
 // follow makes the moves that lead from row to row.
 func (t *table) follow(s string, row move, pos int) (move, int) {
 	for moves := t.moves; uint(pos) < uint(len(s)); pos++ {
+		// Slicing first keeps the addition out of the chain of look-ups.
 		next := moves[min(s[pos], beyondASCII):][row]
 		if next >= unknown {
 			break
@@ -229,7 +232,11 @@ func (w *walk) follow(at way) {
 	w.seen[at] = true
 	in := &w.unfused[at.pc]
 	if !crossable(in) {
-		if w.column == outsideText && w.first[at.pc].has(endOfText) || w.column != outsideText && w.first[at.pc].has(w.column) {
+		b := w.column
+		if b == outsideText {
+			b = endOfText
+		}
+		if w.first[at.pc].has(b) {
 			w.exits = append(w.exits, at.pc)
 		}
 		return

@@ -57,7 +57,8 @@ const accepted = 0
 type sieveBuilder struct {
 	places  []place
 	classes classCache
-	seen    []int // by place: the last round of reach that met it
+	sets    []byteSet // those of the places, once each
+	seen    []int     // by place: the last round of reach that met it
 	round   int
 }
 
@@ -107,6 +108,14 @@ func (b *sieveBuilder) add(bytes *byteSet, next ...int) int {
 	return len(b.places) - 1
 }
 
+// take returns a place that goes to next at one of bytes.
+func (b *sieveBuilder) take(bytes byteSet, next int) int {
+	if !slices.Contains(b.sets, bytes) {
+		b.sets = append(b.sets, bytes)
+	}
+	return b.add(&bytes, next)
+}
+
 // loop returns a place that goes through body any number of times, and then to next.
 func (b *sieveBuilder) loop(next int, body func(head int) int) int {
 	head := b.add(nil, next)
@@ -126,11 +135,7 @@ func (b *sieveBuilder) node(n *node, next int) int {
 	case nodeBackref:
 		return accepted
 	case nodeChar:
-		class := b.classes.get(n.runes)
-		if !class.ascii {
-			next = b.loop(next, func(head int) int { return b.add(&continuationBytes, head) })
-		}
-		return b.add(&class.first, next)
+		return b.char(n.runes, next)
 	case nodeAlternate:
 		var branches []int
 		for _, sub := range n.subs {
@@ -156,24 +161,36 @@ func (b *sieveBuilder) node(n *node, next int) int {
 	return next
 }
 
-var continuationBytes = func() (set byteSet) {
-	for b := range 256 {
-		if !utf8.RuneStart(byte(b)) {
-			set = set.with(b)
+// char spells out a few characters beyond ASCII, such as the cases of a letter.
+// Of more than that it tests only the first byte.
+func (b *sieveBuilder) char(runes runeSet, next int) int {
+	const few = 4
+	many := len(runes) > few || slices.ContainsFunc(runes, func(r runeRange) bool { return r.hi-r.lo >= few })
+	switch {
+	case runes.isASCII():
+		return b.take(b.classes.get(runes).first, next)
+	case many || runes.has(utf8.RuneError):
+		rest := b.loop(next, func(head int) int { return b.take(continuationBytes, head) })
+		return b.take(b.classes.get(runes).first, rest)
+	}
+	var spellings []int
+	for _, span := range runes {
+		for r := span.lo; r <= span.hi; r++ {
+			first := next
+			for _, c := range slices.Backward(utf8.AppendRune(nil, r)) {
+				first = b.take(byteSet{}.with(int(c)), first)
+			}
+			spellings = append(spellings, first)
 		}
 	}
-	return set
-}()
+	return b.add(nil, spellings...)
+}
 
 // columns sorts the bytes into columns, and returns one byte of each.
 func (b *sieveBuilder) columns(column *[256]uint8) (samples []int) {
-	sets := []*byteSet{&continuationBytes}
-	for _, class := range b.classes {
-		sets = append(sets, &class.first)
-	}
 	for c := range column {
 		i := slices.IndexFunc(samples, func(sample int) bool {
-			return !slices.ContainsFunc(sets, func(set *byteSet) bool { return set.has(c) != set.has(sample) })
+			return !slices.ContainsFunc(b.sets, func(set byteSet) bool { return set.has(c) != set.has(sample) })
 		})
 		if i < 0 {
 			i, samples = len(samples), append(samples, c)
