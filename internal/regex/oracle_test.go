@@ -25,6 +25,11 @@ func same(s string) spelling { return spelling{s, s} }
 func (s spelling) then(t spelling) spelling { return spelling{s.ours + t.ours, s.theirs + t.theirs} }
 func (s spelling) in(open string) spelling  { return same(open).then(s).then(same(")")) }
 
+// spacer always holds. It keeps regexp2 from two wrong optimisations: merging a
+// loop with an atomic one right inside it, and skipping starts after a failure
+// when the pattern begins with a lazy run in an atomic group.
+var spacer = spelling{"", `(?<!\x00)`}
+
 var (
 	genChars = []spelling{
 		same("a"), same("a"), same("b"), same("c"), same(" "), same("1"), same("é"), same("世"), same(`\n`), same(`\uFFFD`),
@@ -79,9 +84,7 @@ func (g *generator) piece(depth int) spelling {
 	case n < 15:
 		return g.group(depth)
 	case n < 17:
-		// regexp2 wrongly merges a loop with an atomic one right inside it, unless
-		// something that always holds keeps them apart.
-		return g.repeat(g.group(depth).then(spelling{"", `(?<!\x00)`}).in("(?:"))
+		return g.repeat(g.group(depth).then(spacer).in("(?:"))
 	case n < 18:
 		return g.pattern(depth - 2).in(pick(g, []string{"(?=", "(?!"}))
 	case n < 19 && len(g.closed) > 0:
@@ -144,7 +147,7 @@ func TestAgreesWithRegexp2(t *testing.T) {
 	g := &generator{Rand: rand.New(rand.NewPCG(*seed, 0))}
 	for range *patterns {
 		*g = generator{Rand: g.Rand}
-		pattern := g.pattern(g.IntN(4))
+		pattern := spacer.then(g.pattern(g.IntN(4)))
 		ours, err := Compile(pattern.ours, Java)
 		if err != nil {
 			t.Fatalf("%s: %v", pattern.ours, err)
