@@ -7,6 +7,7 @@
 //	option:"name"           its key in the config
 //	option:"name,main"      the option that a step's short form sets
 //	option:"name,required"  leaving it out is an error
+//	option:"name,names"     it lists names, which a flag may part with commas
 //	choices:"a,b"           the values that it may have
 //	help:"..."              one sentence for the user
 //

@@ -78,6 +78,6 @@ type Ledger interface {
 
 // FileWriter is a Sink that writes local files.
 type FileWriter interface {
-	// SamplePaths returns absolute paths like those that it would write.
-	SamplePaths() []string
+	// SamplePaths returns absolute paths like those that it would write for a flow.
+	SamplePaths(*Scope) []string
 }

@@ -33,7 +33,7 @@ type Intake interface {
 	// return, not wait for more.
 	Once() bool
 
-	// Positions returns all that Emit has stored, in this run and earlier ones.
+	// Positions returns all that Emit stored before this call of Run.
 	Positions() Notes
 
 	// Batch returns an empty batch, which must be passed to Emit.
@@ -63,4 +63,10 @@ type Intake interface {
 type FileReader interface {
 	// Reads reports whether it would read a file at this absolute path.
 	Reads(path string) bool
+}
+
+// Describer is a Source that can put its positions into words, for `sluice state`.
+type Describer interface {
+	// Describe returns one line about a stored position, or "" to leave it out.
+	Describe(key string, value []byte) string
 }

@@ -28,8 +28,10 @@ func (k Kind) String() string {
 
 // Value is one typed value, packed into three words so that making one never
 // allocates. Each accessor returns its type's zero for a value of another kind.
+// Do not compare values with ==, which looks at addresses and not contents.
 type Value struct {
-	_    [0]func()      // == would compare addresses, not contents
+	// With a fifth field the compiler would no longer keep a Value in registers.
+
 	ptr  unsafe.Pointer // text, a number's spelling, list items or map fields
 	num  uint64         // a bool, an int, a float's bits, or Unix seconds
 	size uint32         // the length behind ptr, or a time's nanoseconds

@@ -15,6 +15,7 @@ import (
 type Option struct {
 	Name, Help     string
 	Main, Required bool
+	Names          bool // it lists names, so a flag may part them with commas
 	Choices        []string
 
 	value reflect.Value
@@ -36,6 +37,7 @@ func Options(targets ...any) []Option {
 				Help:     field.Tag.Get("help"),
 				Main:     slices.Contains(words[1:], "main"),
 				Required: slices.Contains(words[1:], "required"),
+				Names:    slices.Contains(words[1:], "names"),
 				Choices:  strings.FieldsFunc(field.Tag.Get("choices"), func(r rune) bool { return r == ',' }),
 				value:    v.FieldByIndex(field.Index),
 			})
@@ -120,7 +122,7 @@ func (d *document) decodeOption(place *Place, path []string, node *yaml.Node, o 
 }
 
 func (d *document) decodeStruct(place *Place, path []string, node *yaml.Node, target any) {
-	main := mainOption(target)
+	main := MainOption(target)
 	if node.Kind != yaml.MappingNode && main.Name != "" {
 		d.decodeAt(place, path, []entry{{text(main.Name, node), node}}, Options(target))
 		return

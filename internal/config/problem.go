@@ -111,7 +111,11 @@ func (p *Place) explain(err error, path []string) Problems {
 	if !p.doc.flag {
 		message = p.Subject + ": " + message
 	}
-	return Problems{p.doc.problem(line, column, message)}
+	problem := p.doc.problem(line, column, message)
+	if problem.File == "--" && len(path) > 0 {
+		problem.File += Option{Name: path[0]}.Flag()
+	}
+	return Problems{problem}
 }
 
 // locate finds the byte at offset in a scalar's value in the config's text.

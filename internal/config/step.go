@@ -3,9 +3,7 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -50,7 +48,7 @@ func (d *document) step(item *yaml.Node, catalog component.Catalog) *Step {
 			d.fail(extra.key, `a step has one key; start the next step with "- %s:"`, extra.key.Value)
 		} else {
 			d.fail(extra.key, "a step has one key; put its options in a map below it: `- %s: {%s: ..., %s: ...}`",
-				name.Value, mainOption(typ.Options()).Name, extra.key.Value)
+				name.Value, MainOption(typ.Options()).Name, extra.key.Value)
 		}
 		ok = false
 	}
@@ -64,7 +62,7 @@ func (d *document) step(item *yaml.Node, catalog component.Catalog) *Step {
 func (d *document) stepOptions(typ component.Type[component.StepOptions], name, value *yaml.Node) *Step {
 	step := &Step{Type: typ.Name, Place: d.place(fmt.Sprintf("step %q", typ.Name), name)}
 	options := typ.Options()
-	main := mainOption(options)
+	main := MainOption(options)
 	var entries []entry
 	switch {
 	case isNull(value):
@@ -103,7 +101,8 @@ func wrapPairs(entries []entry, main string, at *yaml.Node) []entry {
 	return options
 }
 
-func mainOption(options any) Option {
+// MainOption returns the option that a short form sets, or the zero Option.
+func MainOption(options any) Option {
 	for _, o := range Options(options) {
 		if o.Main {
 			return o
@@ -114,42 +113,6 @@ func mainOption(options any) Option {
 
 func (o Option) isPairs() bool {
 	return o.value.IsValid() && o.value.Type() == reflect.TypeFor[component.Pairs]()
-}
-
-var mapStart = regexp.MustCompile(`^\{\s*([\pL_][\pL\pN_.-]*)\s*:`)
-
-// StepFromFlag reads a step as a command line gives it. The value is the main
-// option as plain text, `name=value` where that is a map, or else a YAML map
-// of options, which is told from a pattern by its starting with one of them.
-func StepFromFlag(typ component.Type[component.StepOptions], value string) (*Step, Problems) {
-	d := &document{file: "--" + typ.Name, flag: true, text: value}
-	options := typ.Options()
-	main := mainOption(options)
-	node := text(value, &yaml.Node{Line: 1, Column: 1})
-	name := text(typ.Name, &yaml.Node{})
-	key := mapStart.FindStringSubmatch(value)
-	switch {
-	case value == "":
-		node.Tag = "!!null"
-	case key != nil && (main.isPairs() || slices.Contains(optionNames(Options(&Step{}, options)), key[1])):
-		if node = d.parse([]byte(value)); node == nil {
-			return &Step{}, d.problems
-		}
-	case main.isPairs():
-		key, rest, ok := strings.Cut(value, "=")
-		if !ok {
-			d.fail(node, "write it as name=value")
-			return &Step{}, d.problems
-		}
-		after := &yaml.Node{Line: 1, Column: len([]rune(key)) + 2}
-		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text(strings.TrimSpace(key), node), text(rest, after)}}
-	}
-	return d.stepOptions(typ, name, node), d.problems
-}
-
-// FlagPlace is the place of options that came from a command-line flag.
-func FlagPlace(flag string) *Place {
-	return (&document{file: flag, flag: true}).place("", &yaml.Node{})
 }
 
 func text(value string, at *yaml.Node) *yaml.Node {

@@ -333,3 +333,9 @@ func number(b []byte) int64 {
 	n, _ := binary.Uvarint(b)
 	return int64(n)
 }
+
+// SamplePaths returns the paths of files like those in a data directory.
+func SamplePaths(dataDir string) []string {
+	dir := filepath.Join(dataDir, Version)
+	return []string{filepath.Join(dir, stateFiles[0]), (&queue{dir: filepath.Join(dir, "queues", "sink")}).path(0)}
+}

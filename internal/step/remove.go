@@ -17,7 +17,7 @@ var RemoveType = component.Type[component.StepOptions]{
 
 // Remove holds the options of the remove step.
 type Remove struct {
-	Fields []string `option:"fields,main,required" help:"The fields to remove; a.b is the field b of the map a."`
+	Fields []string `option:"fields,names,main,required" help:"The fields to remove; a.b is the field b of the map a."`
 }
 
 // Build implements component.StepOptions.

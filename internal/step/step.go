@@ -4,6 +4,7 @@ package step
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"sluice/component"
 	"sluice/record"
@@ -62,4 +63,14 @@ func assignable(name string) error {
 		return fmt.Errorf("%s is a built-in, and cannot be the name of a field", name)
 	}
 	return nil
+}
+
+// unparsable fails a record that a parser could not read, unless it is a blank
+// line. That holds nothing to lose, and is dropped.
+func unparsable(r *record.Record, err error, out *component.Output) {
+	if r.Parent == nil && !out.KeepFailed && strings.TrimSpace(r.Raw) == "" {
+		out.Drop(r)
+		return
+	}
+	out.Fail(r, err)
 }

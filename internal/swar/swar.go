@@ -42,3 +42,17 @@ func PlainASCII(s string) int {
 	}
 	return i
 }
+
+// IndexJSONSpecial returns the offset of the first quote, backslash or control
+// byte of s from i on, or len(s).
+func IndexJSONSpecial(s string, i int) int {
+	for ; i+8 <= len(s); i += 8 {
+		if mask := JSONSpecial(Load(s, i)); mask != 0 {
+			return i + First(mask)
+		}
+	}
+	for i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\' {
+		i++
+	}
+	return i
+}

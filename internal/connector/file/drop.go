@@ -1,0 +1,59 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+)
+
+const doneSuffix = ".done"
+
+// clearAway deletes or renames the dropped files that are read to their end,
+// once their records are safe in the journal.
+func (t *tailer) clearAway(ctx context.Context) error {
+	if err := errors.Join(t.emit(ctx, nil), t.in.Sync(ctx)); err != nil {
+		return err
+	}
+	dirs := map[string][]*stream{}
+	for _, s := range t.finished {
+		info, err := t.disk.Stat(s.Name)
+		if err != nil || info.ID != s.ID {
+			continue
+		}
+		if s.observe(info, time.Now()); s.unread {
+			t.due[s] = time.Now()
+		} else if err := t.remove(s.Name); err != nil {
+			t.warnOnce(s.Name, "it is read, but stays: "+err.Error())
+		} else {
+			dirs[dirOf(s.Name)] = append(dirs[dirOf(s.Name)], s)
+		}
+	}
+	t.finished = nil
+	for dir, streams := range dirs {
+		// Until this, a power cut could bring a file back, and it must still be known.
+		if t.disk.SyncDir(dir) == nil {
+			for _, s := range streams {
+				t.forget(s)
+			}
+		}
+	}
+	t.index()
+	return nil
+}
+
+func (t *tailer) remove(path string) error {
+	if t.AfterRead == "delete" {
+		return t.disk.Remove(path)
+	}
+	done := path + doneSuffix
+	for n := 2; ; n++ {
+		if _, err := t.disk.Stat(done); errors.Is(err, fs.ErrNotExist) {
+			return t.disk.Rename(path, done)
+		} else if err != nil {
+			return err
+		}
+		done = fmt.Sprintf("%s.%d%s", path, n, doneSuffix)
+	}
+}

@@ -1,0 +1,168 @@
+// Package engine runs a config: it wires sources, flows and sinks into a graph,
+// takes batches through it on one worker a core, and commits the results in
+// order. It knows no component by name.
+package engine
+
+import (
+	"slices"
+
+	"sluice/component"
+	"sluice/internal/config"
+	"sluice/internal/needle"
+)
+
+// Graph is a config made ready to run. It does not change: a reload makes another.
+type Graph struct {
+	// Warnings are what is allowed and probably not meant.
+	Warnings config.Problems
+
+	sources []*source
+	flows   []*flow // each after all that it reads
+	sinks   []*sink
+	ports   int
+	steps   int
+
+	deadLetters config.Queueing
+}
+
+// A port is something that flows can read: a source, a flow or a side output.
+type port struct {
+	id      int
+	shape   component.Shape
+	readers []*flow
+
+	// search finds, in one pass, the records that matter to each of searchers.
+	search    *needle.Set
+	searchers []*flow
+}
+
+type source struct {
+	*config.Source
+	component component.Source
+	out       *port
+	failed    *port
+
+	// All that its records can reach, in the graph's order.
+	flows []*flow
+	sinks []*sink
+}
+
+type flow struct {
+	*config.Flow
+	id      int
+	inputs  []*port
+	steps   []*step
+	targets []target
+	scopes  []*component.Scope
+
+	out, dropped, failed *port
+	routes               []*port
+
+	searched bool // its input's search picks the records that its first step sees
+}
+
+type step struct {
+	*config.Step
+	id        int
+	component component.Step
+}
+
+type target struct {
+	sink    *sink
+	encoder component.Encoder
+}
+
+type sink struct {
+	*config.Sink
+	id        int
+	component component.Sink
+}
+
+// ErrorField is the field of a failed record that holds the reason.
+const ErrorField = "_error"
+
+// minSearchers is how many flows it takes for one search to beat their own.
+const minSearchers = 3
+
+// plan does the part of building that cannot fail.
+func (g *Graph) plan() {
+	for _, s := range g.sources {
+		reached := map[*port]bool{s.out: true, s.failed: true}
+		for _, f := range g.flows {
+			if !slices.ContainsFunc(f.inputs, func(p *port) bool { return reached[p] }) {
+				continue
+			}
+			s.flows = append(s.flows, f)
+			for _, p := range f.ports() {
+				reached[p] = true
+			}
+			for _, t := range f.targets {
+				if !slices.Contains(s.sinks, t.sink) {
+					s.sinks = append(s.sinks, t.sink)
+				}
+			}
+		}
+		for p := range reached {
+			p.planSearch()
+		}
+	}
+}
+
+func (f *flow) ports() []*port { return append([]*port{f.out, f.dropped, f.failed}, f.routes...) }
+
+func (p *port) planSearch() {
+	var searchers []*flow
+	var needles [][]string
+	for _, f := range p.readers {
+		if len(f.inputs) > 1 || len(f.steps) == 0 || len(f.dropped.readers) > 0 {
+			continue
+		}
+		selector, ok := f.steps[0].component.(component.Selector)
+		if !ok {
+			continue
+		}
+		own := selector.Needles()
+		if len(own) > 0 && !slices.ContainsFunc(own, func(n string) bool { return len(n) < needle.MinLength }) {
+			searchers, needles = append(searchers, f), append(needles, own)
+		}
+	}
+	if len(searchers) < minSearchers || p.search != nil {
+		return
+	}
+	p.search, p.searchers = needle.NewSet(needles), searchers
+	for _, f := range searchers {
+		f.searched = true
+	}
+}
+
+func (g *Graph) source(name string) *source {
+	return find(g.sources, func(s *source) bool { return s.Name == name })
+}
+
+func (g *Graph) flow(name string) *flow {
+	return find(g.flows, func(f *flow) bool { return f.Name == name })
+}
+
+func (g *Graph) sink(name string) *sink {
+	return find(g.sinks, func(s *sink) bool { return s.Name == name })
+}
+
+func find[T any](items []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+// Size returns how many sources, flows and sinks there are.
+func (g *Graph) Size() (sources, flows, sinks int) { return len(g.sources), len(g.flows), len(g.sinks) }
+
+// Reader returns the name of a source that would read the file at path, or "".
+func (g *Graph) Reader(path string) string {
+	for _, s := range g.sources {
+		if files, ok := s.component.(component.FileReader); ok && files.Reads(path) {
+			return s.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"sluice/internal/journal"
+)
+
+// The owners of notes in the journal.
+const (
+	ownerSource  = "source/"
+	ownerSink    = "sink/"
+	ownerRetired = "retired" // a key for each source that a reload removed
+
+	// A key for each sink that has stored notes since it last finished.
+	ownerUnfinished = "unfinished"
+)
+
+// Orphan is stored state that the config does not account for.
+type Orphan struct {
+	Kind, Name string // "source" or "sink"
+	Backlog    int64
+	Successor  string // what it may have been renamed to
+}
+
+func (o *Orphan) Error() string {
+	what := "read positions"
+	if o.Backlog > 0 {
+		what = humanize.Bytes(uint64(o.Backlog)) + " of undelivered records"
+	} else if o.Kind == "sink" {
+		what = "unfinished files"
+	}
+	return fmt.Sprintf("the data directory holds %[1]s of %[2]s %[3]q, which the config does not have; with sluice stopped,\n"+
+		"  if it was renamed: sluice state move CONFIG --%[2]s %[3]s --to %[4]s\n"+
+		"  to give them up:   sluice state drop CONFIG --%[2]s %[3]s",
+		what, o.Kind, o.Name, cmp.Or(o.Successor, "NEW_NAME"))
+}
+
+// orphans returns the state that a start would strand, or send again.
+func orphans(j *journal.Journal, g *Graph) []error {
+	var found []error
+	retired, unfinished := j.Notes(ownerRetired), j.Notes(ownerUnfinished)
+	for _, name := range j.Owners(ownerSource) {
+		if retired[name] == nil && g.source(name) == nil {
+			found = append(found, &Orphan{Kind: "source", Name: name, Successor: g.successor(j, &Graph{})})
+		}
+	}
+	for _, name := range j.Queues() {
+		backlog := j.Queue(name).Backlog
+		inProgress := unfinished[name] != nil && len(j.Notes(ownerSink+name)) > 0
+		if name != deadQueue && g.sink(name) == nil && (backlog > 0 || inProgress) {
+			found = append(found, &Orphan{Kind: "sink", Name: name, Backlog: backlog})
+		}
+	}
+	return found
+}
+
+// reinstate forgets the retirement of the sources that g has again.
+func reinstate(j *journal.Journal, g *Graph) journal.State {
+	back := journal.State{}
+	for name := range j.Notes(ownerRetired) {
+		if g.source(name) != nil {
+			back.Set(ownerRetired, name, nil)
+		}
+	}
+	return back
+}
+
+// successor returns a source of g that old lacks and that has no positions, or "".
+func (g *Graph) successor(j *journal.Journal, old *Graph) string {
+	for _, s := range g.sources {
+		if old.source(s.Name) == nil && len(j.Notes(ownerSource+s.Name)) == 0 {
+			return s.Name
+		}
+	}
+	return ""
+}

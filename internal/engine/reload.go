@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"errors"
+	"reflect"
+	"time"
+
+	"sluice/component"
+	"sluice/internal/journal"
+)
+
+// NotReloaded begins the message about a config that cannot take over.
+const NotReloaded = "the new config is not used; the old one runs on:\n"
+
+// A sink that is replaced gets this long to finish before its calls are cut off.
+const handover = time.Second
+
+// reload puts g in the place of the running graph, or changes nothing.
+//
+// Sources and sinks whose options are the same run on untouched. Each batch goes
+// through one graph or the other, and its position is committed with its output,
+// so no flow has a gap or a repeat. Nothing here waits for a sink.
+func (e *engine) reload(g *Graph) error {
+	old := e.current()
+	retired, err := e.retire(old, g)
+	if err != nil {
+		return err
+	}
+	var stopping []*intake
+	for name, in := range e.intakes {
+		if s := g.source(name); s == nil || len(s.out.readers) == 0 || !reflect.DeepEqual(s.Options, in.source.Options) {
+			in.stop()
+			stopping = append(stopping, in)
+			delete(e.intakes, name)
+		}
+	}
+	for _, in := range stopping {
+		e.await(in.done)
+	}
+	e.swap(g)
+	for _, name := range retired {
+		e.Log.Warn("the source is gone from the config; its positions are kept until `sluice state drop`", "source", name)
+	}
+	e.startSources(g)
+	for _, s := range g.sinks {
+		previous := e.deliveries[s.Name]
+		if previous != nil {
+			if old.sink(s.Name) != nil && previous.sink.Queueing == s.Queueing && reflect.DeepEqual(previous.sink.Options, s.Options) {
+				continue
+			}
+			previous.halt.send()
+			time.AfterFunc(handover, previous.abort)
+		}
+		e.deliveries[s.Name] = e.startSink(s, previous)
+	}
+	for _, s := range old.sinks {
+		if d := e.deliveries[s.Name]; g.sink(s.Name) == nil {
+			// It still gets what the old graph made for it.
+			go func() {
+				if e.flush(e.running) == nil {
+					d.drain.send()
+				}
+			}()
+		}
+	}
+	return nil
+}
+
+// retire records that the sources which g lacks were removed on purpose, so that
+// their positions do not stop a later start. It refuses if one may have been
+// renamed instead: under its new name it would send everything again.
+func (e *engine) retire(old, g *Graph) ([]string, error) {
+	var gone []string
+	var errs []error
+	notes := reinstate(e.Journal, g)
+	for _, s := range old.sources {
+		if g.source(s.Name) != nil || len(e.Journal.Notes(ownerSource+s.Name)) == 0 {
+			continue
+		}
+		gone = append(gone, s.Name)
+		notes.Merge(ownerRetired, component.Notes{s.Name: {}})
+		if successor := g.successor(e.Journal, old); successor != "" {
+			errs = append(errs, &Orphan{Kind: "source", Name: s.Name, Successor: successor})
+		}
+	}
+	if len(errs) > 0 || len(notes) == 0 {
+		return nil, errors.Join(errs...)
+	}
+	return gone, e.Journal.Commit(journal.Commit{Notes: notes})
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"sluice/component"
+	"sluice/internal/journal"
+	"sluice/record"
+)
+
+// Letters picks dead letters by what failed them. The zero value picks all.
+type Letters struct {
+	Flow, Sink string
+}
+
+func (f Letters) picks(l letter) bool {
+	return (f.Flow == "" || f.Flow == l.flow) && (f.Sink == "" || f.Sink == l.sink)
+}
+
+// eachLetter visits the dead letters that are stored when it is called, and
+// calls done after each run of them with the mark that the run ends at.
+func eachLetter(j *journal.Journal, visit func(l letter, line []byte) error, done func(component.Mark) error) error {
+	var arena record.Arena
+	reader, end := j.Read(deadQueue), j.Queue(deadQueue).End
+	for reader.Position() < end {
+		chunks, err := reader.Next()
+		if err != nil {
+			return err
+		}
+		for _, c := range chunks {
+			for i := 0; i < len(c.Ends) && c.Mark <= end; i++ {
+				arena.Reset()
+				l, err := parseLetter(c.Records(i, i+1), &arena)
+				if err != nil {
+					return fmt.Errorf("a dead letter is unreadable: %w", err)
+				}
+				if err := visit(l, c.Records(i, i+1)); err != nil {
+					return err
+				}
+			}
+		}
+		if done != nil {
+			if err := done(min(reader.Position(), end)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// LetterGroup is the dead letters of one step, sink or source.
+type LetterGroup struct {
+	Where  string
+	Count  int64
+	Reason string // of the first
+}
+
+func groupLetters(j *journal.Journal) ([]LetterGroup, error) {
+	var groups []LetterGroup
+	index := map[string]int{}
+	err := eachLetter(j, func(l letter, _ []byte) error {
+		key := l.where() + "\x00" + l.step + l.sink
+		if _, ok := index[key]; !ok {
+			index[key], groups = len(groups), append(groups, LetterGroup{Where: l.where(), Reason: string(l.appendWhy(nil))})
+		}
+		groups[index[key]].Count++
+		return nil
+	}, nil)
+	slices.SortStableFunc(groups, func(a, b LetterGroup) int { return cmp.Compare(b.Count, a.Count) })
+	return groups, err
+}
+
+// WriteLetters writes dead letters as they are stored: a JSON object on each line.
+func WriteLetters(j *journal.Journal, which Letters, w io.Writer) error {
+	return eachLetter(j, func(l letter, line []byte) (err error) {
+		if which.picks(l) {
+			_, err = w.Write(line)
+		}
+		return err
+	}, nil)
+}
+
+// DropLetters deletes dead letters, and returns how many.
+func DropLetters(j *journal.Journal, which Letters) (dropped int64, err error) {
+	kept := new(component.Chunk)
+	err = eachLetter(j, func(l letter, line []byte) error {
+		if which.picks(l) {
+			dropped++
+		} else {
+			kept.Append(line)
+		}
+		return nil
+	}, func(through component.Mark) error {
+		c := journal.Commit{Delivered: map[string]component.Mark{deadQueue: through}}
+		if len(kept.Ends) > 0 {
+			c.Chunks, kept = map[string][]*component.Chunk{deadQueue: {kept}}, new(component.Chunk)
+		}
+		return j.Commit(c)
+	})
+	return dropped, err
+}
+
+// Replay takes dead letters through the flow or to the sink that failed them,
+// and nothing before it, and delivers the result. If into is not "", it names
+// that flow or sink in place of the name in the letters. Those that fail again
+// are dead letters again. Each run of letters is taken out in the commit that
+// stores what came of it, so a crash neither loses nor doubles one.
+func Replay(ctx context.Context, g *Graph, o Options, which Letters, into string) (Summary, error) {
+	o.Once = true
+	var replayed int64
+	homeless := map[string]int{}
+	summary, err := run(ctx, g, o, func(e *engine) error {
+		var w worker
+		var kept component.Chunk
+		w.begin(&job{graph: g, replay: true})
+		return eachLetter(o.Journal, func(l letter, line []byte) error {
+			picked := which.picks(l)
+			if picked && into != "" && which.Flow != "" {
+				l.flow = into
+			} else if picked && into != "" {
+				l.sink = into
+			}
+			if l.record.Event = int(replayed); picked && w.replay(l) {
+				replayed++
+				return nil
+			}
+			if kept.Append(line); picked {
+				homeless[l.where()]++
+			}
+			return nil
+		}, func(through component.Mark) error {
+			w.finish(&e.stats)
+			c := e.merge([]*job{w.job})
+			c.Delivered = map[string]component.Mark{deadQueue: through}
+			if len(kept.Ends) > 0 {
+				c.Chunks[deadQueue] = append(c.Chunks[deadQueue], &kept)
+			}
+			if err := cmp.Or(e.commit(e.running, c), ctx.Err()); err != nil {
+				return err
+			}
+			e.stats.addDeadLetters(len(w.job.dead.Ends))
+			kept = component.Chunk{}
+			w.begin(&job{graph: g, replay: true})
+			return nil
+		})
+	})
+	summary.Replayed = replayed
+	for where, n := range homeless {
+		summary.Notices = append(summary.Notices, fmt.Sprintf(
+			"%d dead letters of %s are kept, because the config no longer has their flow or sink; name it and its successor with --flow or --sink, and --to", n, where))
+	}
+	return summary, err
+}
+
+// replay reports whether the graph still has the place that l failed in.
+func (w *worker) replay(l letter) bool {
+	g, in := w.graph, []*record.Record{l.record}
+	w.arena.Reset()
+	w.clearPorts()
+	f, sink, source := g.flow(l.flow), g.sink(l.sink), g.source(l.record.Origin.Source)
+	switch {
+	case l.rejected() && sink != nil:
+		out := &w.job.out[sink.id]
+		c := out.To(l.dest, l.header)
+		c.Data = append(c.Data, l.record.Raw...)
+		out.End(c, l.record)
+	case l.flow == "" && l.sink == "" && source != nil:
+		w.publish(source.out, in)
+		w.runAll(source.flows)
+	case f != nil && l.sink == "":
+		w.run(f, in, rawSize(in), f.targets)
+		w.runAll(g.flows[f.id+1:])
+	case f != nil:
+		i := slices.IndexFunc(f.targets, func(t target) bool { return t.sink == sink })
+		if i < 0 {
+			return false
+		}
+		// The flow's other sinks and its readers had the record the first time.
+		w.run(f, in, rawSize(in), f.targets[i:i+1])
+		for _, p := range append([]*port{f.out, f.dropped}, f.routes...) {
+			w.publish(p, nil)
+		}
+		w.runAll(g.flows[f.id+1:])
+	default:
+		return false
+	}
+	return true
+}

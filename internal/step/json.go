@@ -1,0 +1,60 @@
+package step
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"sluice/component"
+	"sluice/internal/codec"
+	"sluice/record"
+)
+
+// JSONType is the json step.
+var JSONType = component.Type[component.StepOptions]{
+	Name:    "json",
+	Summary: "Parse a JSON object into fields.",
+	Options: func() component.StepOptions { return &JSON{Input{record.Message}} },
+}
+
+// JSON is the options of the json step.
+type JSON struct {
+	Input
+}
+
+// Build implements component.StepOptions.
+func (o *JSON) Build(scope *component.Scope) (component.Step, error) {
+	input, err := o.build(scope)
+	scope.Shape = scope.Shape.Replace(o.Field)
+	scope.Shape.Open = true
+	return jsonStep{input}, err
+}
+
+type jsonStep struct{ parsed }
+
+var jsonParsers = sync.Pool{New: func() any { return new(codec.JSONParser) }}
+
+func (s jsonStep) Process(in []*record.Record, out *component.Output) {
+	parser := jsonParsers.Get().(*codec.JSONParser)
+	defer jsonParsers.Put(parser)
+	for _, r := range in {
+		text, err := s.text(r, out.Arena)
+		if err != nil {
+			out.Fail(r, err)
+			continue
+		}
+		v, verbatim, err := parser.Parse(text, out.Arena)
+		if err == nil && v.Kind() != record.KindMap {
+			err = fmt.Errorf("expected a JSON object, and this is of type %s", v.Kind())
+		}
+		if err != nil {
+			unparsable(r, err, out)
+			continue
+		}
+		parsed := s.replace(r, v.Map(), out.Arena)
+		if verbatim && len(r.Fields) == 1 && strings.EqualFold(r.Fields[0].Name, s.ref.Name()) {
+			parsed.JSON = text
+		}
+		out.Keep(parsed)
+	}
+}

@@ -1,0 +1,36 @@
+package pipeline
+
+import (
+	"sluice/component"
+	"sluice/internal/connector/exec"
+	"sluice/internal/connector/file"
+	"sluice/internal/connector/stdio"
+	"sluice/internal/step"
+)
+
+// Builtin returns the components that come with Sluice. A program may append its own.
+func Builtin() component.Catalog {
+	return component.Catalog{
+		Sources: []component.Type[component.SourceOptions]{
+			file.SourceType,
+			exec.SourceType,
+		},
+		Steps: []component.Type[component.StepOptions]{
+			step.MatchType,
+			step.ExcludeType,
+			step.GrokType,
+			step.JSONType,
+			step.TimeType,
+			step.WhereType,
+			step.SQLType,
+			step.SetType,
+			step.RemoveType,
+			step.RenameType,
+			step.RouteType,
+		},
+		Sinks: []component.Type[component.SinkOptions]{
+			file.SinkType,
+			stdio.SinkType,
+		},
+	}
+}

@@ -1,0 +1,130 @@
+// Package pipeline runs Sluice inside a Go program: a whole config with Load
+// and Run, or only some steps over files or a reader with Pipe.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"sluice/component"
+	"sluice/internal/config"
+	"sluice/internal/engine"
+	"sluice/internal/journal"
+	"sluice/internal/vfs"
+)
+
+type (
+	// Problems is the error for a bad config or bad steps: all the mistakes, each with its place.
+	Problems = config.Problems
+
+	// Summary is what a run did.
+	Summary = engine.Summary
+)
+
+// Pipeline is a config that has been checked and is ready to run.
+type Pipeline struct {
+	file    string
+	catalog component.Catalog
+	graph   *engine.Graph
+	loaded  vfs.Info // of the file, from before it was read
+}
+
+// Load reads and checks a config. It touches no network and writes nothing.
+// Its error is Problems.
+func Load(file string, catalog component.Catalog) (*Pipeline, error) {
+	p := &Pipeline{file: file, catalog: catalog}
+	p.loaded, _ = vfs.Disk{}.Stat(file) // reading it reports the error
+	cfg, problems := config.Load(file, catalog)
+	if cfg != nil {
+		var more Problems
+		p.graph, more = engine.Build(cfg)
+		problems = append(problems, more...)
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	return p, nil
+}
+
+// Warnings returns what the config may do, and probably did not mean to.
+func (p *Pipeline) Warnings() Problems { return p.graph.Warnings }
+
+// Size returns how many sources, flows and sinks the config has.
+func (p *Pipeline) Size() (sources, flows, sinks int) { return p.graph.Size() }
+
+// Options says how to run a pipeline. The zero value runs it as a daemon.
+type Options struct {
+	DataDir string       // by default .sluice/<config name> beside the config
+	Log     *slog.Logger // by default slog.Default
+
+	// Once reads what is there, delivers it, and returns.
+	Once bool
+
+	// The config is loaded again when its file is saved, and at each value on Reload.
+	Reload <-chan struct{}
+}
+
+const (
+	stopDeadline = 10 * time.Second
+	oncePatience = 5 * time.Second
+)
+
+// Run runs the pipeline until ctx ends or, with Once, until all is delivered.
+// It returns within ten seconds of the end of ctx.
+func (p *Pipeline) Run(ctx context.Context, o Options) (summary Summary, err error) {
+	err = p.withJournal(o, func(run engine.Options) (err error) {
+		if run.Once = o.Once; !o.Once {
+			watching, stop := context.WithCancel(ctx)
+			defer stop()
+			run.Reloads = p.watch(watching, o)
+		}
+		summary, err = engine.Run(ctx, p.graph, run)
+		return err
+	})
+	return summary, err
+}
+
+func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.Default()) }
+
+func (p *Pipeline) dataDir(o Options) (string, error) {
+	name := filepath.Base(p.file)
+	return filepath.Abs(cmp.Or(o.DataDir, filepath.Join(filepath.Dir(p.file), ".sluice", strings.TrimSuffix(name, filepath.Ext(name)))))
+}
+
+// checkDataDir refuses a config that would read its own journal.
+func (p *Pipeline) checkDataDir(dir string) error {
+	for _, path := range journal.SamplePaths(dir) {
+		if source := p.graph.Reader(path); source != "" {
+			return Problems{{File: p.file, Message: fmt.Sprintf(
+				"source %q would read the data directory %s; choose another with --data-dir, or add it to the source's `exclude`", source, dir)}}
+		}
+	}
+	return nil
+}
+
+func (p *Pipeline) withJournal(o Options, use func(engine.Options) error) error {
+	dir, err := p.dataDir(o)
+	if err := cmp.Or(err, p.checkDataDir(dir)); err != nil {
+		return err
+	}
+	j, err := journal.Open(vfs.Disk{Private: true}, dir, o.log())
+	if err != nil {
+		return err
+	}
+	err = use(engine.Options{Journal: j, Log: o.log(), Deadline: stopDeadline, Patience: oncePatience})
+	// A commit that hangs on a dead disk must not hold up the stop.
+	closed := make(chan error, 1)
+	go func() { closed <- j.Close() }()
+	select {
+	case closeErr := <-closed:
+		return errors.Join(err, closeErr)
+	case <-time.After(stopDeadline / 10):
+		return err
+	}
+}
