@@ -26,6 +26,11 @@ type Pair struct {
 	Value record.Value
 }
 
+// Document is an option that holds structured data, such as a Jolt spec. If the
+// user wrote it in place as a YAML map or list, it is that as JSON. Otherwise it
+// is their text: JSON, or a file's path. Env.Read returns the JSON either way.
+type Document string
+
 // OptionError is a mistake in one option. It lets the message point at the
 // option's line and column. Build returns several with errors.Join.
 type OptionError struct {

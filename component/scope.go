@@ -2,7 +2,6 @@ package component
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -10,35 +9,14 @@ import (
 	"sluice/record"
 )
 
-// Env is what every component knows of the config that it is in.
-type Env struct {
-	Dir      string   // the absolute folder that relative paths start from
-	Patterns []string // the user's grok dictionaries: absolute files and folders
-	Name     string   // of the source or sink
-	Handles  int      // its share of the files that the process may hold open
-}
-
-// Path makes a path from the config absolute.
-func (e Env) Path(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(e.Dir, path)
-}
-
-// Portable undoes Path for a path below Dir. Stored in that form, a path stays
-// right when the folder is moved or copied.
-func (e Env) Portable(path string) string {
-	if rel, err := filepath.Rel(e.Dir, path); err == nil && filepath.IsLocal(rel) {
-		return rel
-	}
-	return path
-}
-
 // Scope is the place in a flow for which a step or an encoder is built.
 type Scope struct {
 	Env
 	Flow string
+
+	// Bounded means that the input ends, as in a pipe. Otherwise it may go on
+	// for years, and a step cannot wait for its end.
+	Bounded bool
 
 	// Shape describes the records that arrive. A step that changes fields
 	// sets it to describe those that leave, after its last call of Ref.

@@ -16,6 +16,17 @@ type Step interface {
 	Process(in []*record.Record, out *Output)
 }
 
+// Steps is an option whose value is a list of steps, for a step that runs others.
+type Steps []NestedStep
+
+// NestedStep is one item of Steps. To blame an error from its Build on it, pass
+// the option's name and its position to InOption.
+type NestedStep struct {
+	Type       string
+	Options    StepOptions
+	KeepFailed bool // on_failure: keep
+}
+
 // Router is a Step with side outputs of its own. It must end its flow.
 type Router interface {
 	Step
@@ -46,6 +57,10 @@ type Failure struct {
 type Output struct {
 	Arena *record.Arena
 
+	// What Make gives a record.
+	Origin     *record.Origin
+	FirstEvent int
+
 	KeepFailed  bool // on_failure: keep
 	WantDropped bool // something reads the dropped records
 
@@ -56,6 +71,10 @@ type Output struct {
 
 	Drops     int // records dropped
 	Tolerated int // records that failed and were kept
+
+	// A step sets Exhausted if it will drop all that follows, as after a LIMIT.
+	// A pipe then stops reading.
+	Exhausted bool
 }
 
 // Keep passes r on to the next step.

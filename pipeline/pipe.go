@@ -17,8 +17,7 @@ import (
 // Step is a step as a command line gives it. Value is its main option, or a
 // YAML map of its options, such as `{field: ts, format: UNIX}`.
 type Step struct {
-	Type  component.Type[component.StepOptions]
-	Value string
+	Name, Value string
 }
 
 // PipeOptions describes one pass of some input through some steps.
@@ -27,6 +26,8 @@ type PipeOptions struct {
 	In    io.Reader
 	Steps []Step
 	Out   io.Writer
+
+	Catalog component.Catalog // where the steps come from; by default Builtin
 
 	// Settings holds options of the input and the output, by their names in a
 	// config: encoding, multiline, max_record, format, columns and so on.
@@ -59,11 +60,15 @@ func Pipe(ctx context.Context, o PipeOptions) (Summary, error) {
 	output := &stdio.SinkOptions{Output: codec.DefaultOutput(), To: o.Out}
 	place, problems := config.FromFlags(o.Settings, input, output)
 	flow := &config.Flow{Name: "pipe", From: []string{"input"}, To: []string{"output"}, Place: place}
+	if o.Catalog.Steps == nil {
+		o.Catalog = Builtin()
+	}
 	for _, s := range o.Steps {
-		step, more := config.StepFromFlag(s.Type, s.Value)
+		step, more := config.StepFromFlag(s.Name, s.Value, o.Catalog.Steps)
 		flow.Steps, problems = append(flow.Steps, step), append(problems, more...)
 	}
 	cfg := &config.Config{
+		Bounded: true,
 		Env:     component.Env{Dir: dir},
 		Sources: []*config.Source{{Name: "input", Options: input, Place: place}},
 		Flows:   []*config.Flow{flow},

@@ -70,9 +70,8 @@ no --failed file took them.`,
 
 // stepValue is the flag of one kind of step. They all append to one list, which keeps their order.
 type stepValue struct {
-	typ   component.Type[component.StepOptions]
-	main  string
-	steps *[]pipeline.Step
+	name, main string
+	steps      *[]pipeline.Step
 }
 
 const noValue = "{}"
@@ -84,13 +83,13 @@ func (v stepValue) Set(value string) error {
 	if value == noValue && v.main == "" {
 		value = ""
 	}
-	*v.steps = append(*v.steps, pipeline.Step{Type: v.typ, Value: value})
+	*v.steps = append(*v.steps, pipeline.Step{Name: v.name, Value: value})
 	return nil
 }
 
 func stepFlag(flags *pflag.FlagSet, typ component.Type[component.StepOptions], steps *[]pipeline.Step) {
 	main := pipeline.MainOption(typ)
-	flag := flags.VarPF(stepValue{typ, main, steps}, typ.Name, "", typ.Summary)
+	flag := flags.VarPF(stepValue{typ.Name, main, steps}, typ.Name, "", typ.Summary)
 	if main == "" {
 		flag.NoOptDefVal = noValue
 	}

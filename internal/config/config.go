@@ -24,6 +24,10 @@ type Config struct {
 	Flows       []*Flow
 	Sinks       []*Sink
 	DeadLetters Queueing
+	Tests       []*Test
+
+	// Bounded means that the input ends, as in a pipe.
+	Bounded bool
 }
 
 // Source is one entry of `sources`.
@@ -48,6 +52,9 @@ type Step struct {
 	Options   component.StepOptions
 	OnFailure string `option:"on_failure" choices:"fail,keep" help:"With keep, a record that the step cannot process goes on unchanged."`
 	Place     *Place
+
+	// Identity differs if any option does. It ties a step to its stored state.
+	Identity string
 }
 
 // Sink is one entry of `sinks`.
@@ -72,7 +79,7 @@ const (
 // Load reads a config file. It returns as much of the config as it could make
 // sense of, which is nil only if that is nothing, and every mistake that it found.
 func Load(file string, catalog component.Catalog) (*Config, Problems) {
-	doc := &document{file: file}
+	doc := &document{file: file, steps: catalog.Steps}
 	dir, err := filepath.Abs(filepath.Dir(file))
 	if err != nil {
 		return nil, Problems{{File: file, Message: err.Error()}}
@@ -100,6 +107,8 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 		Sinks       *yaml.Node `option:"sinks"`
 		Patterns    []string   `option:"patterns"`
 		DeadLetters *yaml.Node `option:"dead_letters"`
+		Schemas     *yaml.Node `option:"schemas"`
+		Tests       *yaml.Node `option:"tests"`
 	}
 	// Keys that start with x- are a place for YAML anchors.
 	entries := slices.DeleteFunc(d.entries(root, "the config"), func(e entry) bool { return strings.HasPrefix(e.key.Value, "x-") })
@@ -107,6 +116,11 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 	for _, path := range top.Patterns {
 		cfg.Env.Patterns = append(cfg.Env.Patterns, cfg.Env.Path(path))
 	}
+	cfg.Env.Schemas = map[string]component.Document{}
+	for _, e := range d.entries(top.Schemas, "schemas") {
+		cfg.Env.Schemas[e.key.Value] = d.document(e.value, "a schema")
+	}
+	cfg.Tests = d.tests(top.Tests)
 	if top.DeadLetters != nil {
 		place := d.place("dead_letters", top.DeadLetters)
 		d.decode(place, d.entries(top.DeadLetters, place.Subject), &cfg.DeadLetters)
@@ -121,7 +135,7 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 	}
 	for _, e := range d.entries(top.Flows, "flows") {
 		f := &Flow{Name: e.key.Value, Place: d.named("flow", e.key, inputs)}
-		d.flow(f, e.value, catalog)
+		d.flow(f, e.value)
 		cfg.Flows = append(cfg.Flows, f)
 	}
 	for _, e := range d.entries(top.Sinks, "sinks") {

@@ -32,7 +32,7 @@ func (d *document) flagValue(main Option, options []Option) *yaml.Node {
 	switch key := mapStart.FindStringSubmatch(d.text); {
 	case d.text == "":
 		node.Tag = "!!null"
-	case key != nil && (main.isPairs() || slices.Contains(optionNames(options), key[1])):
+	case key != nil && (main.isPairs() || slices.Contains(optionNames(options), key[1])), holds[component.Steps](main):
 		return d.parse([]byte(d.text))
 	case main.isPairs():
 		key, rest, ok := strings.Cut(d.text, "=")
@@ -53,8 +53,14 @@ func (d *document) flagValue(main Option, options []Option) *yaml.Node {
 }
 
 // StepFromFlag reads a step as a command line gives it.
-func StepFromFlag(typ component.Type[component.StepOptions], value string) (*Step, Problems) {
-	d, options := flagDocument(typ.Name, value), typ.Options()
+func StepFromFlag(name, value string, steps []component.Type[component.StepOptions]) (*Step, Problems) {
+	d := flagDocument(name, value)
+	d.steps = steps
+	typ, ok := findType(d, text(name, &yaml.Node{}), "step", steps)
+	if !ok {
+		return &Step{}, d.problems
+	}
+	options := typ.Options()
 	node := d.flagValue(MainOption(options), Options(&Step{}, options))
 	if node == nil {
 		return &Step{}, d.problems

@@ -96,6 +96,10 @@ func (d *document) decodeOption(place *Place, path []string, node *yaml.Node, o 
 	switch target := o.value.Addr().Interface().(type) {
 	case **yaml.Node:
 		*target = node
+	case *component.Steps:
+		*target = d.nestedSteps(place, path, node, name)
+	case *component.Document:
+		*target = d.document(node, name)
 	case *component.Pairs:
 		for _, e := range d.entries(node, name) {
 			place.remember(append(slices.Clip(path), e.key.Value), e.value)

@@ -71,6 +71,14 @@ func (p *Place) rememberItem(path []string, i int, node *yaml.Node) {
 	p.remember(append(slices.Clip(path), strconv.Itoa(i)), node)
 }
 
+// adopt makes inner the place of what is below path.
+func (p *Place) adopt(path []string, inner *Place) {
+	p.remember(path, inner.node)
+	for key, node := range inner.options {
+		p.remember(append(slices.Clip(path), key), node)
+	}
+}
+
 // find returns the node at path, or the nearest above it.
 func (p *Place) find(path []string) *yaml.Node {
 	for ; len(path) > 0; path = path[:len(path)-1] {

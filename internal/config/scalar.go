@@ -51,6 +51,11 @@ func parseInto(target reflect.Value, s string) error {
 		if *t = n; err != nil || n < 0 {
 			return errors.New("a whole number, 0 or more")
 		}
+	case *float64:
+		f, err := strconv.ParseFloat(s, 64)
+		if *t = f; err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
+			return errors.New("a number")
+		}
 	case *component.Size:
 		n, err := humanize.ParseBytes(s)
 		if *t = component.Size(n); err != nil || n > math.MaxInt64 {

@@ -4,32 +4,59 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"go.yaml.in/yaml/v4"
 
 	"sluice/component"
 )
 
-func (d *document) flow(f *Flow, node *yaml.Node, catalog component.Catalog) {
+const maxNesting = 16
+
+func (d *document) flow(f *Flow, node *yaml.Node) {
 	var rest struct {
 		Steps *yaml.Node `option:"steps"`
 	}
 	d.decode(f.Place, d.entries(node, f.Place.Subject), f, &rest)
-	if rest.Steps == nil {
-		return
-	}
-	if rest.Steps.Kind != yaml.SequenceNode {
-		d.fail(rest.Steps, `"steps" must be a list: start each step with "- "`)
-		f.Steps = []*Step{{}}
-		return
-	}
-	for _, item := range rest.Steps.Content {
-		f.Steps = append(f.Steps, d.step(resolve(item), catalog))
+	if rest.Steps != nil {
+		f.Steps = d.stepList(rest.Steps, `"steps"`)
 	}
 }
 
+func (d *document) stepList(node *yaml.Node, name string) []*Step {
+	d.nesting++
+	defer func() { d.nesting-- }()
+	switch {
+	case node.Kind != yaml.SequenceNode:
+		d.fail(node, `%s must be a list: start each step with "- "`, name)
+	case d.nesting > maxNesting:
+		d.fail(node, "steps can be nested %d deep at most", maxNesting)
+	case d.visit(node):
+		steps := make([]*Step, len(node.Content))
+		for i, item := range node.Content {
+			steps[i] = d.step(resolve(item))
+		}
+		return steps
+	}
+	return []*Step{{}}
+}
+
+// nestedSteps reads an option that is a list of steps. Their places become
+// part of their owner's, since it is the owner's Build that reports for them.
+func (d *document) nestedSteps(owner *Place, path []string, node *yaml.Node, name string) component.Steps {
+	var nested component.Steps
+	for i, step := range d.stepList(node, name) {
+		if step.Options == nil {
+			continue
+		}
+		nested = append(nested, component.NestedStep{Type: step.Type, Options: step.Options, KeepFailed: step.OnFailure == "keep"})
+		owner.adopt(append(slices.Clip(path), strconv.Itoa(i)), step.Place)
+	}
+	return nested
+}
+
 // step reads one item of `steps`: a map of one key, or a bare name.
-func (d *document) step(item *yaml.Node, catalog component.Catalog) *Step {
+func (d *document) step(item *yaml.Node) *Step {
 	entries := []entry{{item, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}}}
 	if item.Kind != yaml.ScalarNode {
 		entries = d.entries(item, "a step")
@@ -39,12 +66,12 @@ func (d *document) step(item *yaml.Node, catalog component.Catalog) *Step {
 		return &Step{}
 	}
 	name, value := entries[0].key, entries[0].value
-	typ, ok := findType(d, name, "step", catalog.Steps)
+	typ, ok := findType(d, name, "step", d.steps)
 	if !ok {
 		return &Step{}
 	}
 	for _, extra := range entries[1:] {
-		if slices.Contains(typeNames(catalog.Steps), extra.key.Value) {
+		if slices.Contains(typeNames(d.steps), extra.key.Value) {
 			d.fail(extra.key, `a step has one key; start the next step with "- %s:"`, extra.key.Value)
 		} else {
 			d.fail(extra.key, "a step has one key; put its options in a map below it: `- %s: {%s: ..., %s: ...}`",
@@ -66,7 +93,7 @@ func (d *document) stepOptions(typ component.Type[component.StepOptions], name, 
 	var entries []entry
 	switch {
 	case isNull(value):
-	case value.Kind == yaml.MappingNode:
+	case value.Kind == yaml.MappingNode && !main.isWhole(value, Options(step, options)):
 		entries = d.entries(value, step.Place.Subject)
 		if main.isPairs() {
 			entries = wrapPairs(entries, main.Name, value)
@@ -78,7 +105,7 @@ func (d *document) stepOptions(typ component.Type[component.StepOptions], name, 
 		entries = []entry{{text(main.Name, name), value}}
 	}
 	if d.decode(step.Place, entries, step, options) {
-		step.Options = options
+		step.Options, step.Identity = options, string(d.value(value, 0).AppendJSON(nil))
 	}
 	return step
 }
@@ -111,8 +138,18 @@ func MainOption(options any) Option {
 	return Option{}
 }
 
-func (o Option) isPairs() bool {
-	return o.value.IsValid() && o.value.Type() == reflect.TypeFor[component.Pairs]()
+func (o Option) isPairs() bool { return holds[component.Pairs](o) }
+
+func holds[T any](o Option) bool { return o.value.IsValid() && o.value.Type() == reflect.TypeFor[T]() }
+
+// isWhole reports whether a map is the main option's own document, not a map of options.
+func (o Option) isWhole(node *yaml.Node, options []Option) bool {
+	for pair := range slices.Chunk(node.Content, 2) {
+		if slices.Contains(optionNames(options), pair[0].Value) {
+			return false
+		}
+	}
+	return holds[component.Document](o)
 }
 
 func text(value string, at *yaml.Node) *yaml.Node {

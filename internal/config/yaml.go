@@ -9,6 +9,8 @@ import (
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"sluice/component"
 )
 
 // document is one YAML text, and the mistakes found in it so far.
@@ -17,6 +19,10 @@ type document struct {
 	flag     bool // the text is the value of a command-line flag
 	text     string
 	problems Problems
+
+	steps   []component.Type[component.StepOptions]
+	nesting int // of steps inside steps
+	visited int // values, counting each use of an alias
 }
 
 // maxRepairs bounds how many syntax errors parse reads on after.

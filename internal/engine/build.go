@@ -46,7 +46,7 @@ type builder struct {
 	named  map[string]*port
 	begun  map[*config.Flow]bool
 	path   []string        // the flows being built, each waiting for the next
-	unsure map[string]bool // flows whose routes are unknown, because a step is broken
+	unsure map[string]bool // flows whose routes are unknown, because the last step is broken
 }
 
 // After a mistake the shape is unknown, and this one lets no second mistake follow from it.
@@ -129,7 +129,7 @@ func (b *builder) buildFlow(cfg *config.Flow) {
 }
 
 func (b *builder) scope(f *flow, shape component.Shape) *component.Scope {
-	scope := &component.Scope{Env: b.env, Flow: f.Name, Shape: shape}
+	scope := &component.Scope{Env: b.env, Flow: f.Name, Bounded: b.cfg.Bounded, Shape: shape}
 	f.scopes = append(f.scopes, scope)
 	return scope
 }
@@ -147,7 +147,7 @@ func (b *builder) buildStep(f *flow, cfg *config.Step, before component.Shape) (
 			return s, scope.Shape
 		}
 	}
-	b.unsure[f.Name] = true
+	b.unsure[f.Name] = cfg == f.Steps[len(f.Steps)-1]
 	return s, anyShape
 }
 

@@ -180,7 +180,8 @@ func (p *parser) atom() *node {
 		return anchored(p.caret())
 	case p.eat("$"):
 		return anchored(p.dollar(p.multiline))
-	case p.dialect == Java && p.at("{"):
+	case p.dialect == Java && p.at("{,"):
+		// Any other { is itself, as people who search JSON lines expect.
 		return p.fail(start, `{ does not start a count such as {2,5}; write \{ for the character`)
 	}
 	return char(single(p.next()).fold(p.folding()))

@@ -84,7 +84,7 @@ func TestDialects(t *testing.T) {
 		{`a{2}+a`, "aaaaa", "aaa", "aaaaa"},
 		{`ba{2}?`, "ba", "no", "b"},
 		{`a{,2}`, "aaa", refused, "aa"},
-		{`{"a":{x}`, `{"a":{x}`, refused, `{"a":{x}`},
+		{`{"a":{x}`, `{"a":{x}`, `{"a":{x}`, `{"a":{x}`},
 		{`a++a`, "aaa", "no", "no"},
 		{`(a)|(b)`, "b", "b|~|b", "b|~|b"},
 		{`(a*)*b`, "aab", "aab|", "aab|"},

@@ -125,7 +125,7 @@ func (s *grokStep) Process(in []*record.Record, out *component.Output) {
 	}
 	for _, r := range in {
 		if result, err := s.parse(r, matchers, out.Arena); err != nil {
-			out.Fail(r, err)
+			unparsable(r, err, out)
 		} else {
 			out.Keep(result)
 		}

@@ -13,10 +13,10 @@ const maxListed = 16
 // Hint returns `; did you mean "x"?` if one of known is close to name, else a
 // list of them if they are few, else "".
 func Hint(name string, known []string) string {
-	// A third of the letters may differ, and a swapped pair counts as two.
-	best, limit := "", max(len(name)/3, min(2, len(name)/2))+1
+	// A third of the letters may differ, or two in a short name.
+	best, limit := "", max(len(name)/3, min(2, (len(name)-1)/2))+1
 	for _, k := range known {
-		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(k)); d < limit {
+		if d := distance(strings.ToLower(name), strings.ToLower(k)); d < limit {
 			best, limit = k, d
 		}
 	}
@@ -28,4 +28,14 @@ func Hint(name string, known []string) string {
 	default:
 		return "; the choices are " + strings.Join(known, ", ")
 	}
+}
+
+// distance counts edits, and takes one swapped pair of letters as one.
+func distance(a, b string) int {
+	for i := 1; i < len(a) && len(a) == len(b); i++ {
+		if a != b && a[:i-1]+a[i:i+1]+a[i-1:i]+a[i+1:] == b {
+			return 1
+		}
+	}
+	return levenshtein.ComputeDistance(a, b)
 }
