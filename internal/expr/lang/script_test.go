@@ -217,14 +217,14 @@ func TestDamagedTextIsReportedInPlace(t *testing.T) {
 }
 
 func TestEveryFunctionIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/expressions.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, l := range languages {
-		for _, name := range expr.Functions(l.id) {
+	for language, path := range map[expr.Language]string{expr.SQL: "docs/expressions.md", expr.EL: "docs/expression-language.md"} {
+		page, err := os.ReadFile("../../../" + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range expr.Functions(language) {
 			if !strings.Contains(string(page), "`"+name+"`") && !strings.Contains(string(page), "`"+name+"(") {
-				t.Errorf("docs/expressions.md lacks %s", name)
+				t.Errorf("%s lacks %s", path, name)
 			}
 		}
 	}
