@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"sluice/component"
-	"sluice/internal/codec"
+	"sluice/internal/jsontext"
 	"sluice/record"
 )
 
@@ -36,8 +36,8 @@ func (d *document) document(node *yaml.Node, name string) component.Document {
 func (d *document) value(node *yaml.Node, depth int) record.Value {
 	node = resolve(node)
 	switch tag := node.ShortTag(); {
-	case depth > codec.MaxDepth:
-		d.fail(node, "this is nested more than %d deep", codec.MaxDepth)
+	case depth > jsontext.MaxDepth:
+		d.fail(node, "this is nested more than %d deep", jsontext.MaxDepth)
 	case !d.visit(node):
 	case node.Kind == yaml.MappingNode:
 		var fields []record.Field
@@ -54,7 +54,7 @@ func (d *document) value(node *yaml.Node, depth int) record.Value {
 	case tag == "!!bool" || tag == "!!null":
 		return d.typed(node, "the value")
 	case (tag == "!!int" || tag == "!!float") && json.Valid([]byte(node.Value)):
-		v, _, _ := new(codec.JSONParser).Parse(node.Value, nil) // it is a valid number, which needs no arena
+		v, _, _ := new(jsontext.Parser).Parse(node.Value, nil) // it is a valid number, which needs no arena
 		return v
 	default:
 		s, _ := d.expand(node, nil)

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"sluice/component"
-	"sluice/internal/codec"
+	"sluice/internal/jsontext"
 	"sluice/record"
 )
 
@@ -25,6 +25,7 @@ type letter struct {
 	flow, step, sink string
 	dest, header     string // of the chunk, for a rejected record
 	line             int64
+	after            int // the record is as it left this many of the flow's boundary steps
 	record           *record.Record
 }
 
@@ -39,7 +40,7 @@ func (l letter) appendWhy(dst []byte) []byte {
 }
 
 func (l letter) appendTo(c *component.Chunk, arena *record.Arena) {
-	r, fields := l.record, arena.Fields(14)
+	r, fields := l.record, arena.Fields(16)
 	put := func(name string, v record.Value) { fields = append(fields, record.Field{Name: name, Value: v}) }
 	text := func(name, value string) {
 		if value != "" {
@@ -58,6 +59,9 @@ func (l letter) appendTo(c *component.Chunk, arena *record.Arena) {
 	text("file", r.Origin.File)
 	if l.line > 0 {
 		put("line", record.Int(l.line))
+	}
+	if l.after > 0 {
+		put("after", record.Int(int64(l.after)))
 	}
 	put("raw", record.Text(r.Raw))
 	if !utf8.ValidString(r.Raw) {
@@ -86,7 +90,7 @@ func appendRejected(c *component.Chunk, sink string, from *component.Chunk, inde
 // parseLetter reads what appendTo wrote. The result points into arena.
 func parseLetter(line []byte, arena *record.Arena) (letter, error) {
 	// A letter wraps its record's fields, and steps may have nested them further.
-	parser := codec.JSONParser{Deeper: codec.MaxDepth}
+	parser := jsontext.Parser{Deeper: jsontext.MaxDepth}
 	v, _, err := parser.Parse(string(line), arena)
 	stored := record.Record{Fields: v.Map()}
 	get := func(name string) record.Value {
@@ -108,7 +112,7 @@ func parseLetter(line []byte, arena *record.Arena) (letter, error) {
 	}
 	return letter{
 		reason: text("reason"), flow: text("flow"), step: text("step"), sink: text("sink"),
-		dest: text("dest"), header: text("header"), line: get("line").Int(), record: r,
+		dest: text("dest"), header: text("header"), line: get("line").Int(), after: int(get("after").Int()), record: r,
 	}, errors.Join(err, rawErr, timeErr)
 }
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"sluice/component"
-	"sluice/internal/codec"
+	"sluice/internal/jsontext"
 	"sluice/record"
 )
 
@@ -32,10 +32,10 @@ func (o *JSON) Build(scope *component.Scope) (component.Step, error) {
 
 type jsonStep struct{ parsed }
 
-var jsonParsers = sync.Pool{New: func() any { return new(codec.JSONParser) }}
+var jsonParsers = sync.Pool{New: func() any { return new(jsontext.Parser) }}
 
 func (s jsonStep) Process(in []*record.Record, out *component.Output) {
-	parser := jsonParsers.Get().(*codec.JSONParser)
+	parser := jsonParsers.Get().(*jsontext.Parser)
 	defer jsonParsers.Put(parser)
 	for _, r := range in {
 		text, err := s.text(r, out.Arena)

@@ -1,4 +1,6 @@
-package codec
+// Package jsontext reads JSON text into record values. It sits below both the
+// codecs and the expression languages, which share it.
+package jsontext
 
 import (
 	"fmt"
@@ -14,13 +16,13 @@ import (
 // MaxDepth is how deep lists and maps may nest in any input.
 const MaxDepth = 512
 
-// JSONParser reads strict JSON into values that point into the text and an
+// Parser reads strict JSON into values that point into the text and an
 // arena. It is written here because the libraries that validate as strictly
 // take twice as long. The zero value is ready, for one goroutine at a time.
 //
 // Each method takes the offset at which its value starts and returns the one
 // after it, or -1 once it has set err.
-type JSONParser struct {
+type Parser struct {
 	Deeper int // levels of nesting to allow beyond MaxDepth
 
 	text  string
@@ -38,8 +40,8 @@ type JSONParser struct {
 // Parse reads one JSON value. Of keys that repeat, the last counts. It also
 // reports whether text is one line and says each key once, and so can stand
 // for the value in JSON output.
-func (p *JSONParser) Parse(text string, arena *record.Arena) (v record.Value, verbatim bool, err error) {
-	*p = JSONParser{Deeper: p.Deeper, text: text, arena: arena, fields: p.fields[:0], items: p.items[:0], verbatim: true}
+func (p *Parser) Parse(text string, arena *record.Arena) (v record.Value, verbatim bool, err error) {
+	*p = Parser{Deeper: p.Deeper, text: text, arena: arena, fields: p.fields[:0], items: p.items[:0], verbatim: true}
 	v, i := p.value(p.space(0))
 	if i >= 0 {
 		if i = p.space(i); i < len(text) {
@@ -49,7 +51,7 @@ func (p *JSONParser) Parse(text string, arena *record.Arena) (v record.Value, ve
 	return v, p.verbatim, p.err
 }
 
-func (p *JSONParser) fail(i int, expected string) int {
+func (p *Parser) fail(i int, expected string) int {
 	found := "the text ends"
 	if i < len(p.text) {
 		r, _ := utf8.DecodeRuneInString(p.text[i:])
@@ -60,14 +62,14 @@ func (p *JSONParser) fail(i int, expected string) int {
 }
 
 // peek returns the byte at i, or 0 past the end.
-func (p *JSONParser) peek(i int) byte {
+func (p *Parser) peek(i int) byte {
 	if uint(i) < uint(len(p.text)) {
 		return p.text[i]
 	}
 	return 0
 }
 
-func (p *JSONParser) space(i int) int {
+func (p *Parser) space(i int) int {
 	for ; uint(i) < uint(len(p.text)) && p.text[i] <= ' '; i++ {
 		if c := p.text[i]; c == '\n' || c == '\r' {
 			p.verbatim = false
@@ -78,7 +80,7 @@ func (p *JSONParser) space(i int) int {
 	return i
 }
 
-func (p *JSONParser) value(i int) (record.Value, int) {
+func (p *Parser) value(i int) (record.Value, int) {
 	switch c := p.peek(i); {
 	case c == '"':
 		s, end := p.quoted(i + 1)
@@ -104,7 +106,7 @@ func (p *JSONParser) value(i int) (record.Value, int) {
 	return record.Value{}, p.fail(i, "a value")
 }
 
-func (p *JSONParser) object(i int) (record.Value, int) {
+func (p *Parser) object(i int) (record.Value, int) {
 	base := len(p.fields)
 	var seen [8]uint64 // a bit for each key's hash; only on a clash may a key repeat
 	clashes := 0
@@ -152,7 +154,7 @@ func keyHash(key string) uint32 {
 	return (uint32(n) | uint32(key[0])<<8 | uint32(key[n/2])<<16 | uint32(key[n-1])<<24) * 0x9e3779b1 >> 23
 }
 
-func (p *JSONParser) withoutRepeats(members []record.Field) []record.Field {
+func (p *Parser) withoutRepeats(members []record.Field) []record.Field {
 	at := make(map[string]int, len(members))
 	unique := members[:0]
 	for _, f := range members {
@@ -165,7 +167,7 @@ func (p *JSONParser) withoutRepeats(members []record.Field) []record.Field {
 	return unique
 }
 
-func (p *JSONParser) array(i int) (record.Value, int) {
+func (p *Parser) array(i int) (record.Value, int) {
 	base := len(p.items)
 	for more := p.peek(i) != ']'; more; {
 		var item record.Value
@@ -187,7 +189,7 @@ func (p *JSONParser) array(i int) (record.Value, int) {
 }
 
 // quoted starts after the opening quote.
-func (p *JSONParser) quoted(start int) (string, int) {
+func (p *Parser) quoted(start int) (string, int) {
 	i := swar.IndexJSONSpecial(p.text, start)
 	if p.peek(i) == '"' {
 		return p.text[start:i], i + 1
@@ -198,7 +200,7 @@ func (p *JSONParser) quoted(start int) (string, int) {
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 // escaped goes on with a string in which the byte at i is not plain.
-func (p *JSONParser) escaped(start, i int) (string, int) {
+func (p *Parser) escaped(start, i int) (string, int) {
 	buf := p.arena.Buffer()
 	for {
 		buf = append(buf, p.text[start:i]...)
@@ -223,7 +225,7 @@ func (p *JSONParser) escaped(start, i int) (string, int) {
 	}
 }
 
-func (p *JSONParser) codeUnit(i int) (rune, bool) {
+func (p *Parser) codeUnit(i int) (rune, bool) {
 	if i+6 > len(p.text) || p.text[i:i+2] != `\u` {
 		return 0, false
 	}
@@ -231,7 +233,7 @@ func (p *JSONParser) codeUnit(i int) (rune, bool) {
 	return rune(n), err == nil
 }
 
-func (p *JSONParser) number(start int) (record.Value, int) {
+func (p *Parser) number(start int) (record.Value, int) {
 	first := start
 	if p.text[start] == '-' {
 		first++
@@ -256,7 +258,7 @@ func (p *JSONParser) number(start int) (record.Value, int) {
 }
 
 // longNumber goes on with a number whose whole part ends at i.
-func (p *JSONParser) longNumber(start, i int) (record.Value, int) {
+func (p *Parser) longNumber(start, i int) (record.Value, int) {
 	whole := i
 	if p.peek(i) == '.' {
 		i = p.digits(i + 1)
@@ -280,7 +282,7 @@ func (p *JSONParser) longNumber(start, i int) (record.Value, int) {
 	return record.Float(f).Spelled(spelling), i
 }
 
-func (p *JSONParser) digits(start int) int {
+func (p *Parser) digits(start int) int {
 	i := start
 	for p.peek(i)-'0' < 10 {
 		i++
