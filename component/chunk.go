@@ -14,6 +14,7 @@ type Chunk struct {
 	Data   []byte
 	Ends   []uint32 // where each record ends in Data
 	Mark   Mark     // set once the chunk is in the journal
+	Fresh  bool     // it was committed after the Writer was opened, so it is no replay
 
 	events []int32 // each record's Record.Event, while it is being encoded
 }
