@@ -47,6 +47,8 @@ type Journal struct {
 	log  *slog.Logger
 	lock io.Closer
 
+	segmentSize int64
+
 	committing sync.Mutex
 	states     *stateLog // nil if the journal was opened only to look
 	closed     bool
@@ -69,15 +71,22 @@ func Open(fsys vfs.Local, dataDir string, log *slog.Logger) (*Journal, error) {
 
 // Inspect opens a data directory only to look at it, even while it is in use.
 func Inspect(fsys vfs.Local, dataDir string, log *slog.Logger) (*Journal, error) {
-	j := newJournal(fsys, dataDir, log)
-	if _, err := j.load(dataDir); err != nil {
-		return nil, fmt.Errorf("cannot read the data directory %s: %w", dataDir, err)
+	for try := 1; ; try++ {
+		j := newJournal(fsys, dataDir, log)
+		loaded, err := j.load(dataDir)
+		switch {
+		case (err != nil || loaded.gaps > 0) && try < 5:
+			// The owner may have been writing a snapshot over each copy as it was read.
+		case err != nil:
+			return nil, fmt.Errorf("cannot read the data directory %s: %w", dataDir, err)
+		default:
+			return j, nil
+		}
 	}
-	return j, nil
 }
 
 func newJournal(fsys vfs.Local, dataDir string, log *slog.Logger) *Journal {
-	return &Journal{fs: fsys, dir: filepath.Join(dataDir, Version), log: log, queues: map[string]*queue{}}
+	return &Journal{fs: fsys, dir: filepath.Join(dataDir, Version), log: log, segmentSize: segmentSize, queues: map[string]*queue{}}
 }
 
 func (j *Journal) open(dataDir string) (err error) {
@@ -93,6 +102,9 @@ func (j *Journal) open(dataDir string) (err error) {
 	if err != nil {
 		return err
 	}
+	if loaded.gaps > 0 {
+		j.log.Error("some commits are damaged in both copies of the state; their records may be sent again", "commits", loaded.gaps)
+	}
 	if err := vfs.MkdirAll(j.fs, j.dir); err != nil {
 		return err
 	}
@@ -104,8 +116,7 @@ func (j *Journal) open(dataDir string) (err error) {
 	if err := vfs.MkdirAll(j.fs, j.queuesDir()); err != nil {
 		return err
 	}
-	// The last process may have died between making a folder and syncing its name.
-	if err := errors.Join(j.fs.SyncDir(filepath.Dir(dataDir)), j.fs.SyncDir(dataDir), j.fs.SyncDir(j.queuesDir())); err != nil {
+	if err := vfs.SyncPaths(j.fs, j.queuesDir()); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.queues)) {
@@ -143,8 +154,6 @@ func (j *Journal) load(dataDir string) (loadedState, error) {
 			"restore one, or move the directory away to read every source from its start", stateFiles[0], stateFiles[1], Version)
 	case loaded.state == nil:
 		loaded.state = State{}
-	case loaded.gaps > 0:
-		j.log.Error("some commits are damaged in both copies of the state; their records may be sent again", "commits", loaded.gaps)
 	}
 	j.state = loaded.state
 	for _, name := range j.Owners(ownerQueue) {
@@ -200,7 +209,12 @@ func (j *Journal) Commit(c Commit) error {
 		if len(c.Chunks[name]) == 0 {
 			continue
 		}
-		end, err := j.append(j.lockedQueue(name), c.Chunks[name])
+		q := j.lockedQueue(name)
+		// A commit that delivers gives room back, and must not wait for room.
+		if len(c.Delivered) == 0 && j.crowds(q) {
+			return errCrowded
+		}
+		end, err := j.append(q, c.Chunks[name])
 		if err != nil {
 			return err
 		}

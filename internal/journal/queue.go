@@ -17,8 +17,13 @@ import (
 const (
 	segmentSize = 16 << 20
 
-	// A delivered segment that is still being written to goes once it has this size.
-	minFreedSegment = 1 << 20
+	// A backlog leaves this many segments' worth of the disk free. An output on
+	// the same disk has to grow before any of its backlog can be given up.
+	headroom = 4
+
+	// Writing over a file costs the kernel far less than growing a new one, so a
+	// busy queue keeps this many delivered segments to use again.
+	maxSpares = 4
 
 	// Smaller chunks are gathered into one write; larger ones are not worth a copy.
 	gatherLimit = 32 << 10
@@ -38,8 +43,11 @@ type queue struct {
 	// These belong to whoever is committing.
 	active vfs.RandomFile // the last segment, if this process may add to it
 	named  bool           // the active segment's name is durable
+	spares []int64        // delivered segments, still under their old names
 	buf    []byte
 }
+
+var errCrowded = errors.New("the disk is nearly full, and the rest is left for the sinks to deliver their backlog")
 
 func (q *queue) path(segment int64) string {
 	return filepath.Join(q.dir, fmt.Sprintf("%016x.seg", segment))
@@ -76,9 +84,18 @@ func (q *queue) span(position int64) (segment, end int64) {
 	return segment, end
 }
 
+func (j *Journal) needsSegment(q *queue) bool {
+	return q.active == nil || q.end-q.segments[len(q.segments)-1] >= j.segmentSize
+}
+
+// crowds reports whether another segment of q would take the room that delivering it needs.
+func (j *Journal) crowds(q *queue) bool {
+	return j.needsSegment(q) && q.end-q.cursor >= j.segmentSize && j.fs.Free(j.dir) < headroom*j.segmentSize
+}
+
 // append writes chunks durably past the end of q, and returns the new end.
 func (j *Journal) append(q *queue, chunks []*component.Chunk) (int64, error) {
-	if q.active == nil || q.end-q.segments[len(q.segments)-1] >= segmentSize {
+	if j.needsSegment(q) {
 		if err := j.startSegment(q); err != nil {
 			return 0, err
 		}
@@ -113,7 +130,7 @@ func (j *Journal) append(q *queue, chunks []*component.Chunk) (int64, error) {
 		return 0, err
 	}
 	if !q.named {
-		if err := j.fs.SyncDir(q.dir); err != nil {
+		if err := errors.Join(j.fs.SyncDir(q.dir), j.fs.SyncDir(j.queuesDir())); err != nil {
 			return 0, err
 		}
 		q.named = true
@@ -125,6 +142,13 @@ func (j *Journal) startSegment(q *queue) error {
 	q.closeActive()
 	if err := vfs.MkdirAll(j.fs, q.dir); err != nil {
 		return err
+	}
+	if len(q.spares) > 0 {
+		// What it holds passes no checksum at its new position.
+		if err := j.fs.Rename(q.path(q.spares[0]), q.path(q.end)); err != nil && !vfs.Absent(err) {
+			return err
+		}
+		q.spares = q.spares[1:]
 	}
 	f, err := j.fs.Overwrite(q.path(q.end))
 	if err != nil {
@@ -144,31 +168,38 @@ func (q *queue) closeActive() {
 	q.active = nil
 }
 
-// free removes the segments that hold nothing between the cursor and the end.
-// Any step of it can be done again after a crash.
-func (j *Journal) free(q *queue, keepActive bool) error {
+// free lets go of the segments that hold nothing between the cursor and the end.
+// Any step of it can be done again after a crash. If more is to be written, it
+// keeps a small active segment, and spares while the sink has not caught up.
+func (j *Journal) free(q *queue, writing bool) error {
 	for i := 0; i < len(q.segments); {
 		segment := q.segments[i]
 		_, end := q.span(segment)
 		last := i == len(q.segments)-1
-		if segment < q.end && end > q.cursor || last && keepActive && q.active != nil && q.end-segment < minFreedSegment {
+		if segment < q.end && end > q.cursor || last && writing && q.active != nil && q.end-segment < j.segmentSize/16 {
 			i++
 			continue
 		}
 		if last {
 			q.closeActive()
 		}
-		if err := vfs.Discard(j.fs, q.path(segment)); err != nil {
+		if segment < q.end {
+			q.spares = append(q.spares, segment)
+		} else if err := errors.Join(vfs.Discard(j.fs, q.path(segment)), j.fs.SyncDir(q.dir)); err != nil {
+			// If it came back after a power cut, it would hide what is written there next.
 			return err
 		}
 		j.mu.Lock()
 		q.segments = slices.Delete(q.segments, i, i+1)
 		j.mu.Unlock()
-		if segment >= q.end {
-			// If it came back after a power cut, it would hide what is written there next.
-			if err := j.fs.SyncDir(q.dir); err != nil {
-				return err
-			}
+	}
+	keep := 0
+	if len(q.spares) > 0 && writing && q.cursor < q.end && j.fs.Free(j.dir) >= 4*headroom*j.segmentSize {
+		keep = maxSpares
+	}
+	for ; len(q.spares) > keep; q.spares = q.spares[1:] {
+		if err := vfs.Discard(j.fs, q.path(q.spares[0])); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -20,6 +20,7 @@ type Reader struct {
 	name     string
 	q        *queue
 	position int64
+	replay   int64 // where the queue ended when r was made
 	buf      []byte
 	chunks   []*component.Chunk
 }
@@ -29,7 +30,7 @@ func (j *Journal) Read(name string) *Reader {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	q := j.queue(name)
-	return &Reader{j: j, name: name, q: q, position: q.cursor}
+	return &Reader{j: j, name: name, q: q, position: q.cursor, replay: q.end}
 }
 
 // Position returns the mark up to which r has read or skipped.
@@ -114,7 +115,7 @@ func (r *Reader) decode(data []byte) ([]*component.Chunk, error) {
 		}
 		size := frameHeader + len(payload)
 		data, r.position = data[size:], r.position+int64(size)
-		r.chunks[n].Mark = r.Position()
+		r.chunks[n].Mark, r.chunks[n].Fresh = r.Position(), r.position > r.replay
 	}
 }
 
@@ -153,7 +154,7 @@ func (j *Journal) setAside(name string, position, lost int64, data []byte) error
 		return err
 	}
 	defer vfs.Release(f)
-	if err := errors.Join(writeSynced(f, data, 0), j.fs.SyncDir(dir)); err != nil {
+	if err := errors.Join(writeSynced(f, data, 0), vfs.SyncPaths(j.fs, dir)); err != nil {
 		return err
 	}
 	j.log.Error("part of the journal is damaged and cannot be delivered; the rest goes on",

@@ -179,6 +179,10 @@ func openStateLog(fsys vfs.Local, dir string, loaded loadedState) (_ *stateLog, 
 		if l.copies[i], err = fsys.Overwrite(filepath.Join(dir, name)); err != nil {
 			return nil, err
 		}
+		// Either copy may hold what the other lacks, and so far only in memory.
+		if err := l.copies[i].Sync(); err != nil {
+			return nil, err
+		}
 		info, err := l.copies[i].Info()
 		if err != nil {
 			return nil, err

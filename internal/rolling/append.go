@@ -1,11 +1,9 @@
 package rolling
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -33,6 +31,8 @@ type appender struct {
 	ledger  component.Ledger
 	files   map[string]*appendFile // by the path that the template gives
 	written component.Mark
+
+	replaying bool // some files may have bytes to be matched
 }
 
 type appendNote struct {
@@ -51,29 +51,28 @@ type appendFile struct {
 	header string // its first line, once that is needed
 }
 
-func (s *Sink) newAppender(ledger component.Ledger) (component.Writer, error) {
-	a := &appender{Sink: s, handles: s.newHandles(), ledger: ledger, files: map[string]*appendFile{}}
-	notes, err := notesOf[appendNote](s, ledger, appendNotes)
-	if err != nil {
-		return nil, err
-	}
-	forgotten := component.Notes{}
-	for name, note := range notes {
-		f, err := s.resume(name, note)
-		if err != nil {
-			return nil, err
-		} else if f != nil {
-			a.files[name] = f
-		} else {
-			forgotten[a.key(name)] = nil
-		}
-	}
-	return a, ledger.Note(forgotten)
-}
+// matching reports whether the next record may be in the file already.
+func (f *appendFile) matching() bool { return f.at < f.end }
 
-func (a *appender) key(name string) string { return appendNotes + a.env.Portable(name) }
+func (s *Sink) appendKey(name string) string { return appendNotes + s.env.Portable(name) }
 
 func (a *appender) Write(_ context.Context, chunks []*component.Chunk) error {
+	fresh := slices.IndexFunc(chunks, func(c *component.Chunk) bool { return c.Fresh })
+	if !a.replaying || fresh < 0 {
+		return a.write(chunks)
+	}
+	if err := a.write(chunks[:fresh]); err != nil {
+		return err
+	}
+	// What is still unmatched is someone else's, and must not pass for a new record that equals it.
+	a.replaying = false
+	if err := a.checkpoint(func(_ string, f *appendFile) bool { return f.matching() }); err != nil {
+		return err
+	}
+	return a.write(chunks[fresh:])
+}
+
+func (a *appender) write(chunks []*component.Chunk) error {
 	if err := a.forgetRotated(chunks); err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func (a *appender) Write(_ context.Context, chunks []*component.Chunk) error {
 			} else if err != nil {
 				return err
 			}
-			a.files[name], notes[a.key(name)] = f, encodeNote(appendNote{f.id, f.at})
+			a.files[name], notes[a.appendKey(name)] = f, encodeNote(appendNote{f.id, f.at})
 		}
 		files[i] = a.files[name]
 	}
@@ -114,7 +113,7 @@ func (a *appender) forgetRotated(chunks []*component.Chunk) error {
 		if _, checked := rotated[name]; checked {
 			continue
 		}
-		if f := a.files[name]; f != nil && f.at >= f.end {
+		if f := a.files[name]; f != nil && !f.matching() {
 			info, err := a.fs.Stat(name)
 			rotated[name] = err != nil || info.ID != f.id || info.Size < f.at
 			found = found || rotated[name]
@@ -165,25 +164,15 @@ func (f *appendFile) needHeader(handle vfs.File, header string) (err error) {
 		line.Append([]byte(header))
 		return f.write(handle, line)
 	case f.header == "":
-		f.header, err = bufio.NewReader(io.NewSectionReader(handle, 0, 1<<20)).ReadString('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
+		f.header, err = readHeader(handle)
 	}
 	return err
 }
 
 func (f *appendFile) write(handle vfs.File, c *component.Chunk) error {
-	done := 0
-	for i := 0; i < len(c.Ends) && f.at < f.end; i++ {
-		n, err := f.match(handle, c.Records(i, i+1))
-		if err != nil {
-			return err
-		}
-		done += n
-	}
-	if done == len(c.Data) {
-		return nil
+	done, err := f.match(handle, c)
+	if err != nil || done == len(c.Data) {
+		return err
 	}
 	if err := f.endLastLine(handle); err != nil {
 		return err
@@ -204,29 +193,25 @@ func (f *appendFile) write(handle vfs.File, c *component.Chunk) error {
 
 // endLastLine keeps the first record from joining a line that someone left unended.
 func (f *appendFile) endLastLine(handle vfs.File) error {
-	if f.tidy || f.at == 0 {
-		f.tidy = true
+	if f.tidy {
 		return nil
 	}
-	last := []byte{0}
-	if _, err := handle.ReadAt(last, f.at-1); err != nil {
-		return err
-	}
-	if last[0] != '\n' {
-		if _, err := handle.Write([]byte{'\n'}); err != nil {
-			return err
-		}
+	ended, err := startsLine(handle, f.at)
+	if err == nil && !ended {
+		_, err = handle.Write([]byte{'\n'})
 		f.at++
 	}
 	f.tidy = true
-	return nil
+	return err
 }
 
 func (a *appender) Sync(context.Context) (again time.Time, err error) {
 	now := time.Now()
 	err = a.checkpoint(func(_ string, f *appendFile) bool { return now.Sub(f.used) >= idleOutput })
-	if len(a.open) > 0 {
-		again = now.Add(idleOutput)
+	for _, f := range a.files {
+		if !f.matching() {
+			again = now.Add(idleOutput)
+		}
 	}
 	return again, err
 }
@@ -236,38 +221,53 @@ func (a *appender) Finish(context.Context) error {
 }
 
 // checkpoint makes all that was written durable and delivered, and forgets the
-// files that forget picks, unless they still have bytes to be matched.
+// files that forget picks, unless the replay has yet to be matched against them.
 func (a *appender) checkpoint(forget func(name string, f *appendFile) bool) error {
-	notes, names := component.Notes{}, slices.Sorted(maps.Keys(a.files))
+	notes := component.Notes{}
 	var outputs []*output
-	for _, name := range names {
+	var forgotten []string
+	for _, name := range slices.Sorted(maps.Keys(a.files)) {
 		f := a.files[name]
+		truncated := false
 		if f.dirty {
-			outputs = append(outputs, &f.output)
-			notes[a.key(name)] = encodeNote(appendNote{f.id, f.position()})
+			size, err := a.size(f)
+			if err != nil {
+				return err
+			}
+			if truncated = size < f.at; !truncated && !f.matching() {
+				f.at = size // past what others have appended
+			}
+			outputs, notes[a.appendKey(name)] = append(outputs, &f.output), encodeNote(appendNote{f.id, f.at})
+		}
+		if (truncated || forget(name, f)) && (!a.replaying || !f.matching()) {
+			forgotten = append(forgotten, name)
 		}
 	}
 	if err := a.sync(outputs); err != nil {
 		return err
 	}
-	for _, name := range names {
-		if f := a.files[name]; forget(name, f) {
-			a.close(&f.output)
-			if f.at >= f.end {
-				notes[a.key(name)] = nil
-				delete(a.files, name)
-			}
+	for _, name := range forgotten {
+		if err := a.close(&a.files[name].output); err != nil {
+			return err
 		}
+		notes[a.appendKey(name)] = nil
+		delete(a.files, name)
 	}
 	return a.ledger.Delivered(a.written, notes)
 }
 
-// position returns where the next byte belongs, past what others have appended.
-func (f *appendFile) position() int64 {
-	if f.handle != nil && f.at >= f.end {
-		if info, err := f.handle.Info(); err == nil && info.Size > f.at {
-			f.at = info.Size
+// size opens f if need be, under the name that it may have been rotated to meanwhile.
+func (a *appender) size(f *appendFile) (int64, error) {
+	if f.handle == nil {
+		var err error
+		if f.path, _, err = a.follow(f.path, f.id); err != nil {
+			return 0, err
 		}
 	}
-	return f.at
+	handle, err := a.get(&f.output)
+	if err != nil {
+		return 0, err
+	}
+	info, err := handle.Info()
+	return info.Size, err
 }

@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -44,7 +42,10 @@ func (h *handles) get(o *output) (vfs.File, error) {
 		if len(h.open) < h.limit {
 			break
 		}
-		h.close(other)
+		// On a network file system, this is where a failed write shows.
+		if err := h.close(other); err != nil {
+			return nil, err
+		}
 	}
 	if !o.named {
 		if err := vfs.MkdirAll(h.disk, path.Dir(o.path)); err != nil {
@@ -58,25 +59,33 @@ func (h *handles) get(o *output) (vfs.File, error) {
 	return f, err
 }
 
-func (h *handles) close(o *output) {
-	vfs.Release(o.handle)
+// close can fail only if o is dirty.
+func (h *handles) close(o *output) error {
+	handle := o.handle
+	if handle == nil {
+		return nil
+	}
 	o.handle = nil
 	delete(h.open, o)
+	if err := handle.Close(); o.dirty {
+		return err
+	}
+	return nil
 }
 
 // Close implements component.Writer.
 func (h *handles) Close() {
 	for o := range h.open {
-		h.close(o)
+		_ = h.close(o) // the next writer checks what is there
 	}
 }
 
 // sync makes outputs durable, and their names.
 func (h *handles) sync(outputs []*output) error {
-	dirs := map[string]bool{}
+	var dirs []string
 	for _, o := range outputs {
 		if !o.named {
-			dirs[path.Dir(o.path)] = true
+			dirs = append(dirs, path.Dir(o.path))
 		}
 		if !o.dirty {
 			continue
@@ -89,20 +98,11 @@ func (h *handles) sync(outputs []*output) error {
 			return err
 		}
 	}
-	if err := syncDirs(h.disk, dirs); err != nil {
+	if err := vfs.SyncPaths(h.disk, dirs...); err != nil {
 		return err
 	}
 	for _, o := range outputs {
 		o.dirty, o.named = false, true
-	}
-	return nil
-}
-
-func syncDirs(fsys vfs.FS, dirs map[string]bool) error {
-	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
-		if err := fsys.SyncDir(dir); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -1,14 +1,11 @@
 package rolling
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"sluice/component"
@@ -43,21 +40,21 @@ func (s *Sink) publish(hidden []string, ledger component.Ledger) error {
 	notes, dirs := component.Notes{}, map[string]bool{}
 	for _, name := range hidden {
 		// If it is gone, it was renamed before, or had nothing delivered.
-		if err := s.fs.Rename(name, finalName(name)); err != nil && !absent(err) {
+		if err := s.fs.Rename(name, finalName(name)); err != nil && !vfs.Absent(err) {
 			return err
 		}
 		notes[s.rollKey(name)] = nil
-		if info, err := s.fs.Stat(path.Dir(name)); !absent(err) && !info.Regular {
+		if info, err := s.fs.Stat(path.Dir(name)); !vfs.Absent(err) && !info.Regular {
 			dirs[path.Dir(name)] = true
 		}
 	}
-	if err := syncDirs(s.fs, dirs); err != nil {
-		return err
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		if err := s.fs.SyncDir(dir); err != nil {
+			return err
+		}
 	}
 	return ledger.Note(notes)
 }
-
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // finishLeftovers deals with the hidden files of a roller that was cut short.
 func (s *Sink) finishLeftovers(ledger component.Ledger) error {
@@ -69,7 +66,7 @@ func (s *Sink) finishLeftovers(ledger component.Ledger) error {
 	for _, name := range names {
 		info, err := s.fs.Stat(name)
 		switch size := notes[name].Size; {
-		case absent(err):
+		case vfs.Absent(err):
 			err = nil
 		case err != nil:
 		case size == 0:

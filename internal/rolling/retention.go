@@ -42,7 +42,7 @@ func (r *roller) deleteOld(now time.Time) {
 	if limits == (Retention{}) {
 		return
 	}
-	files := r.finished(r.base, r.depth, regexp.MustCompile(`^[^.].*-(\d{8}T\d{6}\.\d{3}Z)-`+r.series.ID+`\.`))
+	files := r.finished(r.base, r.depth, regexp.MustCompile(`^[^.].*-(\d{8}T\d{6}\.\d{3}Z)-`+r.series.ID+`(\.[^.]+)?(\.gz|\.zst)?$`))
 	slices.SortFunc(files, func(a, b finishedFile) int { return strings.Compare(b.stamp, a.stamp) })
 	var size int64
 	for i, f := range files {

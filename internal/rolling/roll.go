@@ -76,7 +76,7 @@ type rolledFile struct {
 }
 
 func (s *Sink) newRoller(ledger component.Ledger) (component.Writer, error) {
-	r := &roller{Sink: s, handles: s.newHandles(), ledger: ledger, current: map[string]*rolledFile{}}
+	r := &roller{Sink: s, handles: s.newHandles(), ledger: ledger, current: map[string]*rolledFile{}, unswept: true}
 	r.series.ID = strings.ToLower(rand.Text()[:8])
 	if s.packer != nil {
 		r.pack = s.packer.NewWriter()
@@ -297,7 +297,9 @@ func (r *roller) checkpoint() error {
 	}
 	var finished []string
 	for _, f := range r.full {
-		r.close(&f.output)
+		if err := r.close(&f.output); err != nil {
+			return err
+		}
 		finished = append(finished, f.path)
 	}
 	if r.full, r.undelivered = nil, 0; len(finished) > 0 {

@@ -71,7 +71,7 @@ func (o Options) Build(env component.Env, fsys vfs.FS) (*Sink, error) {
 	t, err := s.template(&component.Scope{Env: env, Shape: component.Shape{Open: true}})
 	errs = append(errs, err)
 	if err == nil {
-		s.base, s.depth, s.perRecord = env.Path(t.base), t.depth, t.perRecord()
+		s.base, s.depth, s.perRecord = env.Path(t.base), strings.Count(t.sample(), "/"), t.perRecord()
 		if !t.variable && !s.isFolder {
 			s.file = t.parts[0].text
 		}
@@ -127,10 +127,14 @@ func (s *Sink) Open(_ context.Context, ledger component.Ledger) (component.Write
 	if err := s.finishLeftovers(ledger); err != nil {
 		return nil, err
 	}
+	unfinished, err := s.resumeAll(ledger)
+	if err != nil {
+		return nil, err
+	}
 	if s.isFolder {
 		return s.newRoller(ledger)
 	}
-	return s.newAppender(ledger)
+	return &appender{Sink: s, handles: s.newHandles(), ledger: ledger, files: unfinished, replaying: len(unfinished) > 0}, nil
 }
 
 // locate returns the absolute path that a chunk's Dest stands for.

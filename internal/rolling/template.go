@@ -26,7 +26,6 @@ const (
 type template struct {
 	base     string
 	parts    []part
-	depth    int  // slashes below base
 	variable bool // it has a ${...} or a time
 	zone     *time.Location
 }
@@ -69,7 +68,6 @@ func (t *template) addText(text string) error {
 	if slices.Contains(strings.Split(text, "/"), "..") {
 		return errors.New("a path cannot hold .. after its fixed folder")
 	}
-	t.depth += strings.Count(text, "/")
 	if firstDirective(text) == len(text) {
 		t.add(part{text: strings.ReplaceAll(text, "%%", "%")})
 		return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"time"
 
@@ -99,6 +100,15 @@ func (d Disk) Lock(name string) (io.Closer, error) {
 		return nil, &fs.PathError{Op: "lock", Path: name, Err: err}
 	}
 	return f, nil
+}
+
+// Free implements Local. A disk that does not tell has no limit.
+func (Disk) Free(dir string) int64 {
+	var s unix.Statfs_t
+	if err := unix.Statfs(dir, &s); err != nil || s.Blocks == 0 {
+		return math.MaxInt64
+	}
+	return int64(min(s.Bavail*uint64(s.Bsize), math.MaxInt64))
 }
 
 // DiskFile is the File that Disk opens.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
+	"syscall"
 	"time"
 )
 
@@ -33,6 +35,9 @@ type Local interface {
 
 	// Lock takes a lock that ends with the process, or returns ErrLocked.
 	Lock(name string) (io.Closer, error)
+
+	// Free returns how many more bytes the disk under dir can take.
+	Free(dir string) int64
 }
 
 // ErrLocked means that someone else holds the lock.
@@ -78,25 +83,43 @@ type Info struct {
 	Deleted  bool // it is open, and has no name left
 }
 
-// MkdirAll makes dir and any missing parents, durably.
+// MkdirAll makes dir and any missing parents. SyncPaths makes them durable.
 func MkdirAll(fsys FS, dir string) error {
-	if _, err := fsys.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+	if info, err := fsys.Stat(dir); err == nil && info.Regular {
+		return &fs.PathError{Op: "mkdir", Path: dir, Err: syscall.ENOTDIR}
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	parent := path.Dir(dir)
-	if err := MkdirAll(fsys, parent); err != nil {
+	if err := MkdirAll(fsys, path.Dir(dir)); err != nil {
 		return err
 	}
-	if err := fsys.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	if err := fsys.SyncDir(parent); err != nil {
-		// If it stayed, the next call would take it for durable.
-		_ = fsys.Remove(dir)
+	if err := fsys.Mkdir(dir); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
+
+// SyncPaths makes the names in dirs durable, and every name that leads to them.
+// That a folder exists proves nothing: whoever made it may have died at once.
+func SyncPaths(fsys FS, dirs ...string) error {
+	var all []string
+	for _, dir := range dirs {
+		for all = append(all, dir); dir != path.Dir(dir); all = append(all, dir) {
+			dir = path.Dir(dir)
+		}
+	}
+	slices.Sort(all)
+	for _, dir := range slices.Compact(all) {
+		// A folder that we may not read, or change, is none of our making.
+		if err := fsys.SyncDir(dir); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Absent reports whether err says that there is no such file.
+func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // Discard removes a file that may be gone already.
 func Discard(fsys FS, name string) error {
