@@ -31,6 +31,7 @@ type (
 type Pipeline struct {
 	file    string
 	catalog component.Catalog
+	config  *config.Config
 	graph   *engine.Graph
 	loaded  vfs.Info // of the file, from before it was read
 }
@@ -43,8 +44,12 @@ func Load(file string, catalog component.Catalog) (*Pipeline, error) {
 	cfg, problems := config.Load(file, catalog)
 	if cfg != nil {
 		var more Problems
+		p.config = cfg
 		p.graph, more = engine.Build(cfg)
 		problems = append(problems, more...)
+	}
+	if len(problems) == 0 {
+		problems = p.checkTests()
 	}
 	if len(problems) > 0 {
 		return nil, problems

@@ -86,6 +86,11 @@ func (p *Pipeline) MoveSource(o Options, from, to string) error {
 	return p.change(o, func(run engine.Options) error { return engine.MoveSource(run.Journal, p.graph, from, to) })
 }
 
+// DropStep gives up the state of a step, by the key that an error named.
+func (p *Pipeline) DropStep(o Options, key string) error {
+	return p.change(o, func(run engine.Options) error { return engine.DropStep(run.Journal, key) })
+}
+
 // MoveSink gives one sink's backlog to another, or gives it up if to is "".
 func (p *Pipeline) MoveSink(o Options, from, to string) error {
 	return p.change(o, func(run engine.Options) error { return engine.MoveSink(run.Journal, p.graph, from, to) })

@@ -119,3 +119,16 @@ func example(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.CopyFS(dir, os.DirFS(filepath.Join(ts.Getenv("REPO"), "examples", args[0]))))
 	ts.Check(errors.Join(os.RemoveAll(filepath.Join(dir, "out")), os.RemoveAll(filepath.Join(dir, ".sluice"))))
 }
+
+// Every example has tests of its own, and they pass.
+func TestExamples(t *testing.T) {
+	configs, err := filepath.Glob("../../examples/*/*.yaml")
+	if err != nil || len(configs) == 0 {
+		t.Fatalf("found %d examples: %v", len(configs), err)
+	}
+	for _, config := range configs {
+		if out, err := exec.Command("sluice", "test", config).CombinedOutput(); err != nil || bytes.Contains(out, []byte("warning")) {
+			t.Errorf("sluice test %s: %v\n%s", config, err, out)
+		}
+	}
+}

@@ -18,8 +18,8 @@ import (
 type stateFlags struct {
 	pipeline.Options
 	pipeline.Letters
-	source, to string
-	letters    bool
+	source, step, to string
+	letters          bool
 }
 
 func stateCommand() *cobra.Command {
@@ -38,7 +38,7 @@ Showing works while the pipeline runs; replay, move and drop need it stopped.`
 	list := f.command("dead-letters CONFIG", "Print dead letters, as JSON lines", f.list)
 	replay := f.command("replay CONFIG", "Take dead letters through only the flow or sink that failed them", f.replay)
 	move := f.command("move CONFIG", "Give a renamed source its positions, or a renamed sink its backlog", f.move)
-	drop := f.command("drop CONFIG", "Give up a source's positions, a sink's backlog, or dead letters", f.drop)
+	drop := f.command("drop CONFIG", "Give up a source's positions, a sink's backlog, a step's state, or dead letters", f.drop)
 	for _, cmd := range []*cobra.Command{list, replay, drop} {
 		cmd.Flags().StringVar(&f.Flow, "flow", "", "only the dead letters of the flow with this `name`")
 	}
@@ -55,8 +55,10 @@ Showing works while the pipeline runs; replay, move and drop need it stopped.`
 	move.MarkFlagsOneRequired("source", "sink")
 	move.MarkFlagsOneRequired("to")
 	drop.Flags().BoolVar(&f.letters, "dead-letters", false, "drop dead letters: all, or those of --flow or --sink")
-	drop.MarkFlagsOneRequired("source", "sink", "dead-letters")
-	drop.MarkFlagsMutuallyExclusive("source", "dead-letters")
+	drop.Flags().StringVar(&f.step, "step", "", "the `key` of a step's state, as an error gave it")
+	drop.MarkFlagsOneRequired("source", "sink", "step", "dead-letters")
+	drop.MarkFlagsMutuallyExclusive("source", "step", "dead-letters")
+	drop.MarkFlagsMutuallyExclusive("sink", "step")
 	root.AddCommand(show, list, replay, move, drop)
 	return root
 }
@@ -166,6 +168,8 @@ func (f *stateFlags) settle(p *pipeline.Pipeline, done string) error {
 	move, what, name := p.MoveSink, "the backlog of sink", f.Sink
 	if f.source != "" {
 		move, what, name = p.MoveSource, "the positions of source", f.source
+	} else if f.step != "" {
+		move, what, name = func(o pipeline.Options, key, _ string) error { return p.DropStep(o, key) }, "the state of step", f.step
 	}
 	if err := move(f.Options, name, f.to); err != nil {
 		return unfinished(err)

@@ -24,3 +24,19 @@ sinks:
     path: out/${_flow}/ # a folder of rolled files for each flow
     roll: {size: 100MB, age: 1h, idle: 30s}
     retention: {age: 30d}
+
+tests:
+  - name: a stack trace stays with its error
+    source: app
+    lines:
+      - '2026-03-02 09:00:00,000 INFO [main] o.a.n.NiFi It says ERROR and is none'
+      - '2026-03-02 09:00:01,000 ERROR [main] o.a.n.NiFi Failed'
+      - 'java.io.IOException: Broken pipe'
+    expect:
+      errors: ["2026-03-02 09:00:01,000 ERROR [main] o.a.n.NiFi Failed\njava.io.IOException: Broken pipe"]
+      warnings: []
+  - name: a user is matched by the whole name
+    source: user
+    lines: [Request user=analyst2 GET /, Request user=analyst GET /]
+    expect:
+      by_analyst: [Request user=analyst GET /]

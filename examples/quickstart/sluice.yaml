@@ -28,3 +28,13 @@ sinks:
   errors:
     type: file
     path: out/errors.json
+
+# sluice test sluice.yaml
+tests:
+  - name: only server errors are kept
+    lines:
+      - '192.0.2.7 - - [01/Mar/2026:12:00:00 +0000] "GET / HTTP/1.1" 404 512 "-" "curl/8.5.0"'
+      - '192.0.2.8 - - [01/Mar/2026:12:00:01 +0000] "POST /api/cart HTTP/1.1" 503 - "-" "curl/8.5.0"'
+    expect:
+      errors:
+        - {timestamp: '01/Mar/2026:12:00:01 +0000', clientip: 192.0.2.8, request: /api/cart, response: '503'}

@@ -70,10 +70,12 @@ type Queueing struct {
 	Allowance component.Size `option:"allowance" help:"How much undelivered data the journal holds before the sources pause."`
 }
 
+// DefaultQueueing returns the options' defaults.
+func DefaultQueueing() Queueing { return Queueing{Allowance: 4 << 30} }
+
 const (
-	defaultAllowance = 4 << 30
-	minAllowance     = 1 << 20
-	maxConfigSize    = 16 << 20
+	minAllowance  = 1 << 20
+	maxConfigSize = 16 << 20
 )
 
 // Load reads a config file. It returns as much of the config as it could make
@@ -95,7 +97,7 @@ func Load(file string, catalog component.Catalog) (*Config, Problems) {
 	if root == nil {
 		return nil, doc.problems
 	}
-	cfg := &Config{Env: component.Env{Dir: dir}, DeadLetters: Queueing{defaultAllowance}}
+	cfg := &Config{Env: component.Env{Dir: dir}, DeadLetters: DefaultQueueing()}
 	doc.config(root, cfg, catalog)
 	return cfg, doc.problems
 }
@@ -115,6 +117,9 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 	d.decode(d.place("the config", root), entries, &top)
 	for _, path := range top.Patterns {
 		cfg.Env.Patterns = append(cfg.Env.Patterns, cfg.Env.Path(path))
+	}
+	if top.Sources != nil && top.Sources.Kind == yaml.MappingNode && len(top.Sources.Content) == 0 {
+		d.fail(top.Sources, "the config needs a source")
 	}
 	cfg.Env.Schemas = map[string]component.Document{}
 	for _, e := range d.entries(top.Schemas, "schemas") {
@@ -139,7 +144,7 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 		cfg.Flows = append(cfg.Flows, f)
 	}
 	for _, e := range d.entries(top.Sinks, "sinks") {
-		s := &Sink{Name: e.key.Value, Place: d.named("sink", e.key, outputs), Queueing: Queueing{defaultAllowance}}
+		s := &Sink{Name: e.key.Value, Place: d.named("sink", e.key, outputs), Queueing: DefaultQueueing()}
 		s.Options = endpoint(d, s.Place, e.value, catalog.Sinks, &s.Queueing)
 		d.checkQueueing(s.Place, s.Queueing)
 		cfg.Sinks = append(cfg.Sinks, s)

@@ -84,11 +84,7 @@ func FromFlags(values map[string]string, targets ...any) (*Place, Problems) {
 			continue
 		}
 		d := flagDocument(o.Flag(), value)
-		var inner []Option
-		if o.value.Kind() == reflect.Struct {
-			inner = Options(o.value.Addr().Interface())
-		}
-		if node := d.flagValue(o, inner); node != nil {
+		if node := d.flagValue(o, o.Inner()); node != nil {
 			d.decodeOption(d.place("it", node), []string{o.Name}, node, o)
 		}
 		problems = append(problems, d.problems...)

@@ -16,8 +16,8 @@ import (
 // mistakes, to report them all; with any, the graph cannot be run.
 func Build(cfg *config.Config) (*Graph, config.Problems) {
 	b := &builder{
-		Graph: &Graph{deadLetters: cfg.DeadLetters}, cfg: cfg, env: cfg.Env,
-		named: map[string]*port{}, begun: map[*config.Flow]bool{}, unsure: map[string]bool{},
+		Graph: &Graph{deadLetters: cfg.DeadLetters, named: map[string]*port{}}, cfg: cfg, env: cfg.Env,
+		begun: map[*config.Flow]bool{}, unsure: map[string]bool{},
 	}
 	// Half of the handles are left for the journal, and for the program around the pipeline.
 	b.env.Handles = vfs.HandleLimit() / 2 / max(1, len(cfg.Sources)+len(cfg.Sinks))
@@ -43,7 +43,6 @@ type builder struct {
 	env      component.Env
 	problems config.Problems
 
-	named  map[string]*port
 	begun  map[*config.Flow]bool
 	path   []string        // the flows being built, each waiting for the next
 	unsure map[string]bool // flows whose routes are unknown, because the last step is broken

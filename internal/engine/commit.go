@@ -30,7 +30,7 @@ func (e *engine) commitAll(ctx context.Context) error {
 		for _, j := range group {
 			<-j.processed
 		}
-		if err := e.commit(ctx, e.merge(group)); err != nil {
+		if err := e.commit(ctx, merge(group)); err != nil {
 			return err
 		}
 		pace.Reset(commitPace)
@@ -45,26 +45,30 @@ func (e *engine) commitAll(ctx context.Context) error {
 	return nil
 }
 
+// gather adds jobs to group until it is full, waited for, or pace has passed,
+// and then up to the next that a commit may end with.
 func (e *engine) gather(group []*job, pace <-chan time.Time) []*job {
-	for weight := int64(0); ; {
+	for weight, enough := int64(0), false; ; {
 		last := group[len(group)-1]
-		if weight += last.weight; weight >= groupBlocks {
+		weight += last.weight
+		if enough = enough || weight >= groupBlocks || last.committed != nil; enough && last.committable {
 			return group
-		}
-		if last.committed != nil {
-			pace = nil
 		}
 		var next *job
 		select {
 		case next = <-e.ordered:
 		default:
-			if pace == nil {
-				return group
+			if !enough {
+				select {
+				case next = <-e.ordered:
+				case <-pace:
+					enough = true
+				}
 			}
-			select {
-			case next = <-e.ordered:
-			case <-pace:
-			}
+		}
+		if next == nil && !last.committable {
+			e.askCheckpoint()
+			next = <-e.ordered
 		}
 		if next == nil {
 			return group
@@ -73,16 +77,23 @@ func (e *engine) gather(group []*job, pace <-chan time.Time) []*job {
 	}
 }
 
-func (e *engine) merge(group []*job) journal.Commit {
+func merge(group []*job) journal.Commit {
 	c := journal.Commit{Chunks: map[string][]*component.Chunk{}, Notes: journal.State{}}
 	for _, j := range group {
 		for _, s := range j.graph.sinks {
 			c.Chunks[s.Name] = j.chunks(c.Chunks[s.Name], s.id)
 		}
-		if len(j.dead.Ends) > 0 {
-			c.Chunks[deadQueue] = append(c.Chunks[deadQueue], &j.dead)
+		for _, letters := range []*component.Chunk{&j.unchanged, &j.dead} {
+			if len(letters.Ends) > 0 {
+				c.Chunks[deadQueue] = append(c.Chunks[deadQueue], letters)
+			}
 		}
-		c.Notes.Merge(ownerSource+j.source, j.positions)
+		if j.replayed != 0 {
+			c.Delivered = map[string]component.Mark{deadQueue: j.replayed}
+		}
+		for owner, notes := range j.notes {
+			c.Notes.Merge(owner, notes)
+		}
 	}
 	return c
 }

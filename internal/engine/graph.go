@@ -4,6 +4,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"sluice/component"
@@ -16,11 +17,13 @@ type Graph struct {
 	// Warnings are what is allowed and probably not meant.
 	Warnings config.Problems
 
-	sources []*source
-	flows   []*flow // each after all that it reads
-	sinks   []*sink
-	ports   int
-	steps   int
+	sources  []*source
+	flows    []*flow // each after all that it reads
+	sinks    []*sink
+	stateful []*step
+	named    map[string]*port
+	ports    int
+	steps    int
 
 	deadLetters config.Queueing
 }
@@ -43,8 +46,9 @@ type source struct {
 	failed    *port
 
 	// All that its records can reach, in the graph's order.
-	flows []*flow
-	sinks []*sink
+	flows    []*flow
+	sinks    []*sink
+	stateful []int // in Graph.stateful
 }
 
 type flow struct {
@@ -65,6 +69,10 @@ type step struct {
 	*config.Step
 	id        int
 	component component.Step
+
+	key      string // of its state, if it is stateful
+	turn     int    // its place in Graph.stateful
+	boundary bool
 }
 
 type target struct {
@@ -86,6 +94,16 @@ const minSearchers = 3
 
 // plan does the part of building that cannot fail.
 func (g *Graph) plan() {
+	for _, f := range g.flows {
+		for _, s := range f.steps {
+			if _, ok := s.component.(component.Stateful); ok {
+				s.key, s.turn, s.boundary = stateKey(f, s), len(g.stateful), true
+				g.stateful = append(g.stateful, s)
+			} else if b, ok := s.component.(component.Boundary); ok {
+				s.boundary = b.IsBoundary()
+			}
+		}
+	}
 	for _, s := range g.sources {
 		reached := map[*port]bool{s.out: true, s.failed: true}
 		for _, f := range g.flows {
@@ -95,6 +113,11 @@ func (g *Graph) plan() {
 			s.flows = append(s.flows, f)
 			for _, p := range f.ports() {
 				reached[p] = true
+			}
+			for _, step := range f.steps {
+				if step.key != "" {
+					s.stateful = append(s.stateful, step.turn)
+				}
 			}
 			for _, t := range f.targets {
 				if !slices.Contains(s.sinks, t.sink) {
@@ -147,6 +170,10 @@ func (g *Graph) sink(name string) *sink {
 	return find(g.sinks, func(s *sink) bool { return s.Name == name })
 }
 
+func (g *Graph) statefulStep(key string) *step {
+	return find(g.stateful, func(s *step) bool { return s.key == key })
+}
+
 func find[T any](items []*T, match func(*T) bool) *T {
 	if i := slices.IndexFunc(items, match); i >= 0 {
 		return items[i]
@@ -156,6 +183,14 @@ func find[T any](items []*T, match func(*T) bool) *T {
 
 // Size returns how many sources, flows and sinks there are.
 func (g *Graph) Size() (sources, flows, sinks int) { return len(g.sources), len(g.flows), len(g.sinks) }
+
+// Inputs returns the names of the sources, and of all that a flow can read.
+func (g *Graph) Inputs() (sources, all []string) {
+	for _, s := range g.sources {
+		sources = append(sources, s.Name)
+	}
+	return sources, slices.Sorted(maps.Keys(g.named))
+}
 
 // Reader returns the name of a source that would read the file at path, or "".
 func (g *Graph) Reader(path string) string {

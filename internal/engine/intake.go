@@ -84,7 +84,7 @@ func (in *intake) Ready() bool {
 
 // fullQueue returns the name of a queue that the source feeds and that has no room, or "".
 func (in *intake) fullQueue() string {
-	g := in.current()
+	g, _ := in.current()
 	if in.Journal.Queue(deadQueue).Backlog >= int64(g.deadLetters.Allowance) {
 		return deadQueue
 	}
@@ -105,11 +105,11 @@ func (in *intake) Emit(ctx context.Context, b *record.Batch, positions component
 			return ctx.Err()
 		case <-in.stopped:
 			// What a stopping source has in hand is better stored past the allowance than lost.
-			return in.submit(ctx, in.source.Name, b, positions, nil)
+			return in.emit(ctx, in.source.Name, b, positions)
 		case <-time.After(commitPace):
 		}
 	}
-	return in.submit(ctx, in.source.Name, b, positions, nil)
+	return in.emit(ctx, in.source.Name, b, positions)
 }
 
 func (in *intake) Sync(ctx context.Context) error { return in.flush(ctx) }
@@ -117,7 +117,11 @@ func (in *intake) Sync(ctx context.Context) error { return in.flush(ctx) }
 // flush waits until all that was submitted is committed.
 func (e *engine) flush(ctx context.Context) error {
 	committed := make(chan struct{})
-	if err := e.submit(ctx, "", nil, nil, committed); err != nil {
+	err := e.submit(ctx, 1, func(j *job) bool {
+		j.committed = committed
+		return true
+	})
+	if err != nil {
 		return err
 	}
 	select {

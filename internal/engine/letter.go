@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"time"
 	"unicode/utf8"
 
@@ -126,4 +127,22 @@ func (l letter) where() string {
 	default:
 		return "source " + l.record.Origin.Source
 	}
+}
+
+// DescribeLetter puts a stored dead letter into one short line.
+func DescribeLetter(line []byte) string {
+	l, err := parseLetter(line, new(record.Arena))
+	if err != nil {
+		return err.Error()
+	}
+	where := l.record.Origin.File
+	switch {
+	case l.line > 0 && where != "":
+		where = fmt.Sprintf("%s:%d: ", where, l.line)
+	case l.line > 0:
+		where = fmt.Sprintf("line %d: ", l.line)
+	case where != "":
+		where += ": "
+	}
+	return fmt.Sprintf("%s%s: %.100q", where, l.appendWhy(nil), l.record.Raw)
 }

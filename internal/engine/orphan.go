@@ -3,6 +3,9 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -13,6 +16,8 @@ import (
 const (
 	ownerSource  = "source/"
 	ownerSink    = "sink/"
+	ownerStep    = "step/"
+	ownerHolding = "holding" // a key for each step whose state holds records
 	ownerRetired = "retired" // a key for each source that a reload removed
 
 	// A key for each sink that has stored notes since it last finished.
@@ -21,12 +26,19 @@ const (
 
 // Orphan is stored state that the config does not account for.
 type Orphan struct {
-	Kind, Name string // "source" or "sink"
+	Kind, Name string // "source", "sink" or "step"
 	Backlog    int64
 	Successor  string // what it may have been renamed to
 }
 
 func (o *Orphan) Error() string {
+	if o.Kind == "step" {
+		flow, rest, _ := strings.Cut(o.Name, "/")
+		step, _, _ := strings.Cut(rest, "/")
+		return fmt.Sprintf("the data directory holds records that the %s step of flow %q has yet to send on, and that step is changed or gone;\n"+
+			"  to send them:    run the config as it was with --once, or change it while it runs\n"+
+			"  to give them up: sluice state drop CONFIG --step %s", step, flow, o.Name)
+	}
 	what := "read positions"
 	if o.Backlog > 0 {
 		what = humanize.Bytes(uint64(o.Backlog)) + " of undelivered records"
@@ -55,7 +67,24 @@ func orphans(j *journal.Journal, g *Graph) []error {
 			found = append(found, &Orphan{Kind: "sink", Name: name, Backlog: backlog})
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(j.Notes(ownerHolding))) {
+		if g.statefulStep(key) == nil {
+			found = append(found, &Orphan{Kind: "step", Name: key})
+		}
+	}
 	return found
+}
+
+// tidy returns the changes that bring the journal's bookkeeping into line with g.
+// The state of a step that g lacks goes; orphans has made sure that it holds no records.
+func tidy(j *journal.Journal, g *Graph) journal.State {
+	changes := reinstate(j, g)
+	for _, key := range j.Owners(ownerStep) {
+		if g.statefulStep(key) == nil {
+			maps.Copy(changes, erase(j, ownerStep+key))
+		}
+	}
+	return changes
 }
 
 // reinstate forgets the retirement of the sources that g has again.

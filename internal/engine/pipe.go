@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 
@@ -11,21 +10,36 @@ import (
 	"sluice/record"
 )
 
-// Pipe runs a graph of one source and one sink straight through, with no
+// Pipe runs a graph's first source straight through to its first sink, with no
 // journal. Dead letters are written to failed; if that is nil, the first few are logged.
 func Pipe(ctx context.Context, g *Graph, failed io.Writer, log *slog.Logger) (Summary, error) {
-	p := &direct{pool: newPool(g, 0), source: g.sources[0], sink: g.sinks[0], failed: failed, log: log}
+	pool, err := newPool(g, nil)
+	if err != nil {
+		return Summary{}, err
+	}
+	p := &direct{pool: pool, source: g.sources[0], sink: g.sinks[0], failed: failed, log: log}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer p.close()
-	read := make(chan error, 1)
+	defer p.close(false)
+	exhausted := p.exhausted.c
+	if len(g.flows) > 1 {
+		exhausted = nil // the other flows still want their input
+	}
+	// The source is not always waited for: it may be stuck in a read.
+	ended, read := make(chan error, 1), make(chan error, 1)
+	go func() { ended <- p.source.component.Run(ctx, p) }()
 	go func() {
-		read <- p.source.component.Run(ctx, p)
-		p.close()
+		select {
+		case err := <-ended:
+			read <- err
+		case <-exhausted:
+			read <- nil
+		case <-ctx.Done():
+			read <- ctx.Err()
+		}
+		p.close(ctx.Err() == nil)
 	}()
-	// After an error the source is not waited for: it may be stuck in a read.
-	err := p.deliver(ctx)
-	if err == nil {
+	if err = p.deliver(ctx); err == nil {
 		err = <-read
 	}
 	summary := p.stats.summary(g)
@@ -82,25 +96,13 @@ func (p *direct) report(letters *component.Chunk) error {
 		return err
 	}
 	for i := 0; i < len(letters.Ends) && before+int64(i) < maxShown; i++ {
-		l, err := parseLetter(letters.Records(i, i+1), new(record.Arena))
-		if err != nil {
-			return err
-		}
-		where := l.record.Origin.File
-		if l.line > 0 && where != "" {
-			where = fmt.Sprintf("%s:%d: ", where, l.line)
-		} else if l.line > 0 {
-			where = fmt.Sprintf("line %d: ", l.line)
-		} else if where != "" {
-			where += ": "
-		}
-		p.log.Warn(fmt.Sprintf("%s%s: %.100q", where, l.appendWhy(nil), l.record.Raw))
+		p.log.Warn(DescribeLetter(letters.Records(i, i+1)))
 	}
 	return nil
 }
 
 func (p *direct) Emit(ctx context.Context, b *record.Batch, _ component.Notes) error {
-	return p.submit(ctx, p.source.Name, b, nil, nil)
+	return p.emit(ctx, p.source.Name, b, nil)
 }
 
 func (p *direct) Reject(c *component.Chunk, index int, err error) {

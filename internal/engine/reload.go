@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"sluice/component"
@@ -21,7 +24,11 @@ const handover = time.Second
 // through one graph or the other, and its position is committed with its output,
 // so no flow has a gap or a repeat. Nothing here waits for a sink.
 func (e *engine) reload(g *Graph) error {
-	old := e.current()
+	old, running := e.current()
+	memories, err := e.recallFor(g, old, running)
+	if err != nil {
+		return err
+	}
 	retired, err := e.retire(old, g)
 	if err != nil {
 		return err
@@ -37,7 +44,9 @@ func (e *engine) reload(g *Graph) error {
 	for _, in := range stopping {
 		e.await(in.done)
 	}
-	e.swap(g)
+	if err := e.swap(e.reading, g, memories); err != nil {
+		return err
+	}
 	for _, name := range retired {
 		e.Log.Warn("the source is gone from the config; its positions are kept until `sluice state drop`", "source", name)
 	}
@@ -64,6 +73,22 @@ func (e *engine) reload(g *Graph) error {
 		}
 	}
 	return nil
+}
+
+// recallFor is recall for a reload. A step that is new to the running graph
+// starts afresh: whatever an earlier reload left of one like it is cleared first.
+func (e *engine) recallFor(g, old *Graph, running []*memory) ([]*memory, error) {
+	if slices.ContainsFunc(g.stateful, func(s *step) bool { return old.statefulStep(s.key) == nil }) {
+		ctx, cancel := context.WithTimeout(e.reading, e.Deadline)
+		defer cancel()
+		if err := e.flush(ctx); err != nil {
+			return nil, fmt.Errorf("the journal is not being written: %w", err)
+		}
+		if err := e.Journal.Commit(journal.Commit{Notes: tidy(e.Journal, old)}); err != nil {
+			return nil, err
+		}
+	}
+	return recall(g, running, e.Journal)
 }
 
 // retire records that the sources which g lacks were removed on purpose, so that

@@ -114,38 +114,19 @@ func Replay(ctx context.Context, g *Graph, o Options, which Letters, into string
 	var replayed int64
 	homeless := map[string]int{}
 	summary, err := run(ctx, g, o, func(e *engine) error {
-		var w worker
-		var kept component.Chunk
-		w.begin(&job{graph: g, replay: true})
-		return eachLetter(o.Journal, func(l letter, line []byte) error {
-			picked := which.picks(l)
-			if picked && into != "" && which.Flow != "" {
-				l.flow = into
-			} else if picked && into != "" {
-				l.sink = into
-			}
-			if l.record.Event = int(replayed); picked && w.replay(l) {
-				replayed++
-				return nil
-			}
-			if kept.Append(line); picked {
-				homeless[l.where()]++
-			}
+		letters := new(component.Chunk)
+		return eachLetter(o.Journal, func(_ letter, line []byte) error {
+			letters.Append(line)
 			return nil
 		}, func(through component.Mark) error {
-			w.finish(&e.stats)
-			c := e.merge([]*job{w.job})
-			c.Delivered = map[string]component.Mark{deadQueue: through}
-			if len(kept.Ends) > 0 {
-				c.Chunks[deadQueue] = append(c.Chunks[deadQueue], &kept)
-			}
-			if err := cmp.Or(e.commit(e.running, c), ctx.Err()); err != nil {
-				return err
-			}
-			e.stats.addDeadLetters(len(w.job.dead.Ends))
-			kept = component.Chunk{}
-			w.begin(&job{graph: g, replay: true})
-			return nil
+			err := e.submit(e.reading, 1, func(j *job) bool {
+				j.replayed, j.task = through, func(w *worker) { replayed += w.replayAll(letters, which, into, homeless) }
+				return true
+			})
+			// One at a time, so the task has these variables to itself.
+			err = cmp.Or(err, e.flush(e.running))
+			letters.Data, letters.Ends = letters.Data[:0], letters.Ends[:0]
+			return err
 		})
 	})
 	summary.Replayed = replayed
@@ -156,11 +137,32 @@ func Replay(ctx context.Context, g *Graph, o Options, which Letters, into string
 	return summary, err
 }
 
+// replayAll returns how many of letters it replayed. It keeps the rest, and
+// counts in homeless those that were picked and have nowhere to go.
+func (w *worker) replayAll(letters *component.Chunk, which Letters, into string, homeless map[string]int) (replayed int64) {
+	for i := range letters.Ends {
+		w.arena.Reset()
+		w.clearPorts()
+		line := letters.Records(i, i+1)
+		l, _ := parseLetter(line, &w.arena) // eachLetter has read it already
+		picked := which.picks(l)
+		if into != "" && which.Flow != "" {
+			l.flow = into
+		} else if into != "" {
+			l.sink = into
+		}
+		if w.firstEvent, l.record.Event = i, i; picked && w.replay(l) {
+			replayed++
+		} else if w.job.unchanged.Append(line); picked {
+			homeless[l.where()]++
+		}
+	}
+	return replayed
+}
+
 // replay reports whether the graph still has the place that l failed in.
 func (w *worker) replay(l letter) bool {
 	g, in := w.graph, []*record.Record{l.record}
-	w.arena.Reset()
-	w.clearPorts()
 	f, sink, source := g.flow(l.flow), g.sink(l.sink), g.source(l.record.Origin.Source)
 	switch {
 	case l.rejected() && sink != nil:
@@ -172,7 +174,7 @@ func (w *worker) replay(l letter) bool {
 		w.publish(source.out, in)
 		w.runAll(source.flows)
 	case f != nil && l.sink == "":
-		w.run(f, in, rawSize(in), f.targets)
+		w.run(f, in, rawSize(in), route{l.after, f.targets})
 		w.runAll(g.flows[f.id+1:])
 	case f != nil:
 		i := slices.IndexFunc(f.targets, func(t target) bool { return t.sink == sink })
@@ -180,7 +182,7 @@ func (w *worker) replay(l letter) bool {
 			return false
 		}
 		// The flow's other sinks and its readers had the record the first time.
-		w.run(f, in, rawSize(in), f.targets[i:i+1])
+		w.run(f, in, rawSize(in), route{l.after, f.targets[i : i+1]})
 		for _, p := range append([]*port{f.out, f.dropped}, f.routes...) {
 			w.publish(p, nil)
 		}

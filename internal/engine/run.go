@@ -59,7 +59,9 @@ func Run(ctx context.Context, g *Graph, o Options) (Summary, error) {
 	return run(ctx, g, o, func(e *engine) error {
 		e.startSources(g)
 		if o.Once {
-			return e.awaitSources()
+			err := e.awaitSources()
+			e.close(err == nil && e.reading.Err() == nil)
+			return err
 		}
 		e.serve()
 		return nil
@@ -71,10 +73,14 @@ func run(ctx context.Context, g *Graph, o Options, feed func(*engine) error) (Su
 	if found := orphans(o.Journal, g); len(found) > 0 {
 		return Summary{}, errors.Join(found...)
 	}
-	if err := o.Journal.Commit(journal.Commit{Notes: reinstate(o.Journal, g)}); err != nil {
+	if err := o.Journal.Commit(journal.Commit{Notes: tidy(o.Journal, g)}); err != nil {
 		return Summary{}, err
 	}
-	e := &engine{Options: o, pool: newPool(g, 2*groupBlocks), intakes: map[string]*intake{}, deliveries: map[string]*delivery{}}
+	p, err := newPool(g, o.Journal)
+	if err != nil {
+		return Summary{}, err
+	}
+	e := &engine{Options: o, pool: p, intakes: map[string]*intake{}, deliveries: map[string]*delivery{}}
 	var abort context.CancelFunc
 	e.running, abort = context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
@@ -100,7 +106,7 @@ func run(ctx context.Context, g *Graph, o Options, feed func(*engine) error) (Su
 	}
 	e.stopReading(nil)
 	_ = e.awaitSources() // with Once, feed has returned their errors
-	e.close()
+	e.close(false)
 	select {
 	case err := <-commits:
 		errs = append(errs, err)
@@ -111,7 +117,8 @@ func run(ctx context.Context, g *Graph, o Options, feed func(*engine) error) (Su
 	if o.Once && ctx.Err() != nil {
 		errs = append(errs, errors.New("stopped before the end; the next run goes on from here"))
 	}
-	return e.stats.summary(e.current()), errors.Join(errs...)
+	g, _ = e.current()
+	return e.stats.summary(g), errors.Join(errs...)
 }
 
 func lateCommits(commits <-chan error) error {
@@ -166,7 +173,8 @@ func (e *engine) serve() {
 				e.Log.Info("reloaded the config")
 			}
 		case <-notices.C:
-			for _, notice := range e.current().notices() {
+			g, _ := e.current()
+			for _, notice := range g.notices() {
 				if !logged[notice] {
 					logged[notice] = true
 					e.Log.Warn(notice)

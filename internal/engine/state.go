@@ -97,6 +97,16 @@ func MoveSource(j *journal.Journal, g *Graph, from, to string) error {
 	return j.Commit(journal.Commit{Notes: changes})
 }
 
+// DropStep gives up the state of a stateful step, by the key that an error named.
+func DropStep(j *journal.Journal, key string) error {
+	if err := mustHold("step", key, j.Owners(ownerStep)); err != nil {
+		return err
+	}
+	changes := erase(j, ownerStep+key)
+	changes.Set(ownerHolding, key, nil)
+	return j.Commit(journal.Commit{Notes: changes})
+}
+
 // MoveSink gives one sink's backlog and notes to another, or gives them up if
 // to is "". If it is cut short, doing it again finishes it.
 func MoveSink(j *journal.Journal, g *Graph, from, to string) error {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"sluice/component"
 	"sluice/record"
@@ -12,12 +13,22 @@ import (
 // fields stay in the core's cache however short the lines are.
 const window = 256
 
+// Other workers wait at a stateful step from a batch's first window to its last,
+// so there a batch is better taken whole.
+const statefulWindow = 2048
+
 // worker takes a batch through all its flows and encodes it. Everything in it
 // is scratch space that is used again for the next window.
 type worker struct {
+	pool  *pool
 	graph *Graph
 	job   *job
 	arena record.Arena
+
+	firstEvent int
+	lastWindow bool
+	now        time.Time // only in a checkpoint
+	more       bool      // in a checkpoint: some step has more to send
 
 	ports      []portRecords      // by port
 	outputs    []component.Output // by step
@@ -29,6 +40,23 @@ type portRecords struct {
 	records []*record.Record
 	own     []*record.Record // memory, for when records are not a step's output as it is
 	bytes   int64
+}
+
+func (w *worker) do(j *job) {
+	w.begin(j)
+	if j.task != nil {
+		j.task(w)
+	} else {
+		w.process(j.batch, j.source)
+	}
+	for i := range j.turns {
+		j.turns[i].end()
+	}
+	for i := range j.out {
+		j.out[i].Sort()
+	}
+	w.pool.stats.add(w.graph, w.counts)
+	clear(w.counts)
 }
 
 func (w *worker) begin(j *job) {
@@ -45,7 +73,7 @@ func (w *worker) begin(j *job) {
 			}
 		}
 	}
-	w.job = j
+	w.job, w.firstEvent, w.lastWindow = j, 0, false
 	if len(j.out) != len(w.graph.sinks) {
 		j.out = make([]component.Chunks, len(w.graph.sinks))
 	}
@@ -62,20 +90,17 @@ func (w *worker) clearPorts() {
 	}
 }
 
-func (w *worker) finish(stats *stats) {
-	for i := range w.job.out {
-		w.job.out[i].Sort()
-	}
-	stats.add(w.graph, w.counts)
-	clear(w.counts)
-}
-
 func (w *worker) process(b *record.Batch, s *source) {
 	like := record.Record{Time: b.Time, Origin: &b.Origin}
-	for first := 0; first < len(b.Events); first += window {
+	size := window
+	if len(s.stateful) > 0 {
+		size = statefulWindow
+	}
+	for first := 0; first < len(b.Events); first += size {
+		w.firstEvent, w.lastWindow = first, first+size >= len(b.Events)
 		w.arena.Reset()
 		good, bad := w.ports[s.out.id].own[:0], w.ports[s.failed.id].own[:0]
-		for i, e := range b.Events[first:min(first+window, len(b.Events))] {
+		for i, e := range b.Events[first:min(first+size, len(b.Events))] {
 			r := w.arena.Line(b.Text(e), &like)
 			r.Event = first + i
 			if len(b.Details) > 0 {
@@ -96,7 +121,7 @@ func (w *worker) process(b *record.Batch, s *source) {
 func (w *worker) runAll(flows []*flow) {
 	for _, f := range flows {
 		in, bytes := w.input(f)
-		w.run(f, in, bytes, f.targets)
+		w.run(f, in, bytes, route{targets: f.targets})
 	}
 }
 
@@ -164,86 +189,4 @@ func (w *worker) input(f *flow) (records []*record.Record, bytes int64) {
 	}
 	w.ports[f.out.id].own = records
 	return inOrder(records), bytes
-}
-
-// run takes records through one flow and fills its ports.
-func (w *worker) run(f *flow, in []*record.Record, bytes int64, targets []target) {
-	counts, records := &w.counts[f.id], in
-	if f.searched && len(in) > 0 && !w.job.replay {
-		records = w.candidates[f.id]
-	}
-	counts.In, counts.BytesIn = counts.In+int64(len(in)), counts.BytesIn+bytes
-	counts.Dropped += int64(len(in) - len(records))
-	dropped, failed := w.ports[f.dropped.id].own[:0], w.ports[f.failed.id].own[:0]
-	fail := func(failures []component.Failure, l letter) {
-		counts.Failed += int64(len(failures))
-		for _, failure := range failures {
-			l.flow, l.reason = f.Name, failure.Err.Error()
-			failed = w.fail(failed, f.failed, failure.Record, entered(failure.Record, in), l)
-		}
-	}
-	var out *component.Output
-	for _, s := range f.steps {
-		out = &w.outputs[s.id]
-		if out.Reset(); len(records) > 0 {
-			s.component.Process(records, out)
-		}
-		records, dropped = out.Kept, append(dropped, out.Dropped...)
-		counts.Dropped, counts.Tolerated = counts.Dropped+int64(out.Drops), counts.Tolerated+int64(out.Tolerated)
-		fail(out.Failed, letter{step: s.Type})
-	}
-	passed, size := len(records), int64(0)
-	for i, t := range targets {
-		if len(records) == 0 {
-			break
-		}
-		chunks := &w.job.out[t.sink.id]
-		before := chunks.Bytes
-		t.encoder.Encode(records, chunks)
-		fail(chunks.Failed, letter{sink: t.sink.Name})
-		if n := len(records) - len(chunks.Failed); i == 0 || n > passed {
-			passed = n
-		}
-		size, chunks.Failed = max(size, int64(chunks.Bytes-before)), chunks.Failed[:0]
-	}
-	if len(targets) == 0 {
-		size = rawSize(records)
-	}
-	counts.Out, counts.BytesOut = counts.Out+int64(passed), counts.BytesOut+size
-	w.publish(f.out, records)
-	w.publishOwn(f.dropped, dropped)
-	w.publishOwn(f.failed, failed)
-	for i, p := range f.routes {
-		w.publish(p, out.Routed[i])
-	}
-}
-
-// fail appends r with the reason to failed if a flow reads that port, and
-// otherwise makes a dead letter of the record as it entered.
-func (w *worker) fail(failed []*record.Record, p *port, r, entered *record.Record, l letter) []*record.Record {
-	if len(p.readers) > 0 {
-		fields := append(w.arena.Fields(len(r.Fields)+1), r.Fields...)
-		reason := w.arena.Seal(l.appendWhy(w.arena.Buffer()))
-		return append(failed, w.arena.Derive(r, record.Set(fields, ErrorField, record.Text(reason))))
-	}
-	if l.record = entered; w.job.firstLine > 0 {
-		l.line = w.job.firstLine + int64(r.Event)
-	}
-	l.appendTo(&w.job.dead, &w.arena)
-	return failed
-}
-
-// entered returns the record of in from which r was derived. A replay starts from it.
-func entered(r *record.Record, in []*record.Record) *record.Record {
-	from, _ := slices.BinarySearchFunc(in, r, byEvent)
-	for ; r.Parent != nil; r = r.Parent {
-		for _, other := range in[from:] {
-			if other == r {
-				return r
-			} else if other.Event != r.Event {
-				break
-			}
-		}
-	}
-	return r
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"sluice/component"
 	"sluice/internal/codec"
@@ -19,6 +20,7 @@ type Input struct {
 	codec.Framing
 	Files    []string // "-" is Stdin
 	Stdin    io.Reader
+	Time     time.Time       // of arrival, if not the clock's
 	Progress func(bytes int) // optional; counts bytes as they are stored, packed or not
 }
 
@@ -39,7 +41,7 @@ func (input) Shape() component.Shape { return component.LineShape() }
 func (s input) Run(ctx context.Context, in component.Intake) error {
 	var errs []error
 	for _, name := range s.Files {
-		if err := s.read(ctx, name, in); ctx.Err() != nil {
+		if err := s.read(ctx, name, timed{in, s.Time}); ctx.Err() != nil {
 			break
 		} else if err != nil {
 			errs = append(errs, err)
@@ -71,6 +73,17 @@ func (s input) read(ctx context.Context, name string, in component.Intake) error
 		return fmt.Errorf("cannot unpack %s as %s: %w", name, packing.Name, err)
 	}
 	return nil
+}
+
+type timed struct {
+	component.Intake
+	at time.Time
+}
+
+func (t timed) Batch() *record.Batch {
+	b := t.Intake.Batch()
+	b.Time = t.at
+	return b
 }
 
 type counted struct {
