@@ -2,6 +2,7 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"sluice/component"
 	"sluice/internal/grok"
@@ -121,6 +123,17 @@ func (c *charset) indexLF(s string) int {
 		}
 		if at += i; at%2 == 0 {
 			return at
+		}
+	}
+}
+
+// wholeCharacters returns the length of s without a last character that is cut off.
+func (c *charset) wholeCharacters(s string) int {
+	decoder, rest, discard := cmp.Or(c.encoding, unicode.UTF8).NewDecoder(), []byte(s), make([]byte, 4096)
+	for {
+		_, n, err := decoder.Transform(discard, rest, false)
+		if rest = rest[n:]; !errors.Is(err, transform.ErrShortDst) {
+			return len(s) - len(rest)
 		}
 	}
 }

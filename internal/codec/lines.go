@@ -10,9 +10,10 @@ import (
 // stores it with its position. The zero value is the start of a stream.
 type FrameState struct {
 	Begun   bool   `json:"begun,omitempty"`
-	BOM     string `json:"bom,omitempty"`     // the charset that the stream announced
-	Unended bool   `json:"unended,omitempty"` // the last line went out before its line end came
-	Cut     bool   `json:"cut,omitempty"`     // the position is inside a record that is too long
+	BOM     string `json:"bom,omitempty"`      // the charset that the stream announced
+	Unended bool   `json:"unended,omitempty"`  // the last line went out before its line end came
+	Cut     bool   `json:"cut,omitempty"`      // the position is inside a record that is too long
+	MidLine bool   `json:"mid_line,omitempty"` // and inside one of its lines
 }
 
 // Ending says what may follow the bytes at hand.
@@ -103,15 +104,16 @@ func (c *cutter) cut(ending Ending) {
 		if !ended {
 			length, size = len(rest), len(rest)
 		}
+		// With its end still to come, a line may turn out to be shorter by a CR and most of an LF.
+		if !ended && ending != Final && size < c.maxRecord+2*c.unitLength {
+			break
+		}
 		if length > 0 && rest[length-1] <= '\r' && strings.HasSuffix(rest[:length], c.cr) {
 			length -= c.unitLength
 		}
 		if length > c.maxRecord {
 			c.cutLongLine()
 			continue
-		}
-		if !ended && ending != Final {
-			break
 		}
 		if plain && !c.state.Cut {
 			c.b.Add(c.at, c.at+length)
@@ -133,7 +135,7 @@ func (c *cutter) skipHole() bool {
 	rest := c.data[c.at:]
 	n := len(rest) - len(strings.TrimLeft(rest, "\x00"))
 	n -= n % c.unitLength
-	if n == 0 || c.state.Cut && c.start == nil {
+	if n == 0 || c.state.MidLine {
 		return false
 	}
 	c.closeRecord()
@@ -142,23 +144,34 @@ func (c *cutter) skipHole() bool {
 	return true
 }
 
+// cutLongLine sends the first piece of a line that is too long.
 func (c *cutter) cutLongLine() {
+	end := c.at + c.wholeCharacters(c.data[c.at:c.at+c.maxRecord])
+	if c.open >= 0 && !c.starts(end) {
+		c.state.Cut = true
+	}
 	c.closeRecord()
-	c.state.Cut = true
-	end := c.at + c.maxRecord - c.maxRecord%c.unitLength
+	c.state.Cut, c.state.MidLine = true, true
 	c.add(c.at, end)
 	c.at, c.consumed = end, end
 }
 
+// starts reports whether the text from c.at to end begins a record. A line on
+// which the pattern gives up stays with the record before it.
+func (c *cutter) starts(end int) bool {
+	starts, _ := c.start.Match(c.text(c.data[c.at:end]))
+	return starts
+}
+
 // line takes the line from c.at to end. The one after it starts at next.
 func (c *cutter) line(end, next int) {
-	if c.start == nil {
+	if c.start == nil || c.state.MidLine {
 		c.add(c.at, end)
-		c.consumed, c.state.Cut = next, false
+		c.consumed, c.state.MidLine = next, false
+		c.state.Cut = c.state.Cut && c.start != nil // more lines may belong to it
 		return
 	}
-	// A line on which the pattern gives up stays with the record before it.
-	if starts, _ := c.start.Match(c.text(c.data[c.at:end])); starts {
+	if c.starts(end) {
 		c.closeRecord()
 		c.state.Cut = false
 	} else if c.open >= 0 && end-c.open > c.maxRecord {

@@ -22,7 +22,7 @@ const BlockSize = 256 << 10
 func (f *Framer) Stream(ctx context.Context, r io.Reader, origin record.Origin, in component.Intake) error {
 	s := &stream{Framer: f, in: in, origin: origin, line: 1}
 	// A read cannot be interrupted, so a timer sends the record that waits for more lines.
-	quiet := time.AfterFunc(time.Hour, func() { _ = s.emit(ctx, in.Batch(), 0, Quiet) }) // the next emit meets the same error
+	quiet := time.AfterFunc(time.Hour, func() { s.flush(ctx) })
 	quiet.Stop()
 	for {
 		// The block leaves room for what waits, which the timer can only shrink.
@@ -67,6 +67,7 @@ type stream struct {
 	rest  []byte // read, and not yet part of a record
 	state FrameState
 	line  int64
+	fed   time.Time // when bytes last came
 }
 
 func (s *stream) waiting() int {
@@ -75,13 +76,29 @@ func (s *stream) waiting() int {
 	return len(s.rest)
 }
 
+// flush sends the record that waits for more lines, unless they have just come.
+func (s *stream) flush(ctx context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.rest) > 0 && time.Since(s.fed) >= s.timeout {
+		b := s.in.Batch()
+		b.Data = append(b.Data, s.rest...)
+		_ = s.frame(ctx, b, len(s.rest), Quiet) // the next emit meets the same error
+	}
+}
+
 // emit frames what waits, followed by b.Data[room:].
 func (s *stream) emit(ctx context.Context, b *record.Batch, room int, ending Ending) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if ending == Quiet {
-		b.Data, room = append(b.Data, s.rest...), len(s.rest)
+	err := s.frame(ctx, b, room, ending)
+	if s.fed = time.Now(); err != nil {
+		s.rest = nil // so that a late timer sends nothing
 	}
+	return err
+}
+
+func (s *stream) frame(ctx context.Context, b *record.Batch, room int, ending Ending) error {
 	from, end := room-len(s.rest), len(b.Data)
 	copy(b.Data[from:], s.rest)
 	framed := s.Frame(b, from, &s.state, ending)

@@ -7,17 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
+	"log/slog"
+	"regexp"
+	"runtime"
 	"strings"
-	"syscall"
-	"time"
+	"sync"
 
 	"github.com/kballard/go-shellquote"
 
 	"sluice/component"
 	"sluice/internal/codec"
-	"sluice/internal/vfs"
 	"sluice/record"
 )
 
@@ -36,9 +35,6 @@ type Options struct {
 	codec.Framing
 }
 
-// stopWait is how long a command has to end after SIGTERM.
-const stopWait = 2 * time.Second
-
 // Build implements component.SourceOptions.
 func (o *Options) Build(env component.Env) (component.Source, error) {
 	framer, framingErr := o.Framing.Build(env)
@@ -46,8 +42,12 @@ func (o *Options) Build(env component.Env) (component.Source, error) {
 	return &source{argv, o.Restart, env.Dir, framer}, errors.Join(framingErr, component.InOption(err, "command"))
 }
 
+var quoted = regexp.MustCompile(`\\.|'[^']*'|"(\\.|[^"\\])*"`)
+
 func (o *Options) argv() ([]string, error) {
 	switch {
+	case strings.TrimSpace(strings.Join(o.Command, "")) == "":
+		return nil, errors.New("the command is empty")
 	case o.Shell && len(o.Command) > 1:
 		return nil, errors.New("with `shell: true` the command is one line, not a list")
 	case o.Shell:
@@ -56,13 +56,9 @@ func (o *Options) argv() ([]string, error) {
 		return o.Command, nil
 	}
 	argv, err := shellquote.Split(o.Command[0])
-	if err == nil && len(argv) == 0 {
-		err = errors.New("the command is empty")
-	}
-	for _, word := range argv {
-		if strings.Trim(word, "|&;<>12") == "" && strings.ContainsAny(word, "|&;<>") {
-			return nil, fmt.Errorf("%s needs a shell: set `shell: true`, or give the command as a list if it is an argument", word)
-		}
+	bare := quoted.ReplaceAllString(o.Command[0], "")
+	if i := strings.IndexAny(bare, "|&;<>"); i >= 0 && err == nil {
+		err = fmt.Errorf("%c needs a shell: set `shell: true`, or put it in quotes if it is part of an argument", bare[i])
 	}
 	return argv, err
 }
@@ -80,9 +76,11 @@ func (*source) Shape() component.Shape { return component.LineShape() }
 func (s *source) Run(ctx context.Context, in component.Intake) error {
 	err := s.runOnce(ctx, in)
 	switch {
+	case ctx.Err() != nil:
+		return nil
 	case in.Once():
 		return err
-	case s.restart == "never" && err != nil && ctx.Err() == nil:
+	case s.restart == "never" && err != nil:
 		in.Log().Error("the command failed, and is not started again", "error", err)
 		return nil
 	case s.restart == "always" && err == nil:
@@ -92,42 +90,36 @@ func (s *source) Run(ctx context.Context, in component.Intake) error {
 }
 
 func (s *source) runOnce(ctx context.Context, in component.Intake) error {
-	// With pipes of our own, all that was written is read, however early the command ends.
-	stdout, stdoutEnd, err := os.Pipe()
+	// The command is told of our death when the thread that started it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	p, err := start(s.argv, s.dir)
 	if err != nil {
 		return err
 	}
-	defer vfs.Release(stdout)
-	stderr, stderrEnd := io.Pipe()
-	defer vfs.Release(stderrEnd)
-	go logLines(stderr, in)
+	defer p.close()
+	defer context.AfterFunc(ctx, p.stop)()
+	var logging sync.WaitGroup
+	logging.Go(func() { logLines(p.stderr, in.Log()) })
+	defer logging.Wait()
 
-	cmd := exec.CommandContext(ctx, s.argv[0], s.argv[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.dir, stdoutEnd, stderrEnd, stopWait
-	cmd.SysProcAttr = ownGroup()
-	cmd.Cancel = func() error {
-		time.AfterFunc(stopWait, func() { _ = stdout.SetReadDeadline(time.Now()) }) // it may be closed by then
-		return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
-	}
-	err = cmd.Start()
-	vfs.Release(stdoutEnd)
-	if err != nil {
-		return err
-	}
 	// What the command has written exists nowhere else, so a stop still takes it.
-	readErr := s.framer.Stream(context.WithoutCancel(ctx), stdout, record.Origin{}, in)
-	if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	readErr := s.framer.Stream(context.WithoutCancel(ctx), p.stdout, record.Origin{}, in)
+	if readErr != nil {
+		p.stop()
+	}
+	if err := p.wait(); err != nil && readErr == nil {
 		return fmt.Errorf("%s: %w", s.argv[0], err)
 	}
 	return readErr
 }
 
-func logLines(r io.Reader, in component.Intake) {
+func logLines(r io.Reader, log *slog.Logger) {
 	for lines := bufio.NewReader(r); ; {
 		line, _, err := lines.ReadLine()
 		if err != nil {
 			return
 		}
-		in.Log().Warn("the command says", "stderr", string(line))
+		log.Warn("the command says", "stderr", string(line))
 	}
 }

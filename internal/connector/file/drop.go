@@ -10,6 +10,21 @@ import (
 
 const doneSuffix = ".done"
 
+// finishDropped lines a file up for clearAway if it is read and its writer is done.
+func (t *tailer) finishDropped(s *turn) {
+	switch {
+	case s.quiet < t.Settle:
+		t.wakeWhenQuiet(s, t.Settle)
+	case !s.pending && t.hold(s.stream) == nil && !s.open.file.BeingWritten():
+		t.finished = append(t.finished, s.stream)
+	case !t.in.Once():
+		t.wake(s.stream, min(t.Settle+strayPoll, retryPause))
+	}
+	if s.isPacked() {
+		t.release(s.stream) // the unpacker would not see it grow
+	}
+}
+
 // clearAway deletes or renames the dropped files that are read to their end,
 // once their records are safe in the journal.
 func (t *tailer) clearAway(ctx context.Context) error {
@@ -23,9 +38,12 @@ func (t *tailer) clearAway(ctx context.Context) error {
 			continue
 		}
 		if s.observe(info, time.Now()); s.unread {
-			t.due[s] = time.Now()
+			t.wake(s, 0)
 		} else if err := t.remove(s.Name); err != nil {
 			t.warnOnce(s.Name, "it is read, but stays: "+err.Error())
+			if !t.in.Once() {
+				t.wake(s, retryPause)
+			}
 		} else {
 			dirs[dirOf(s.Name)] = append(dirs[dirOf(s.Name)], s)
 		}

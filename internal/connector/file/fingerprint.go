@@ -8,7 +8,6 @@ import (
 const (
 	window    = 1024 // bytes in one checksum
 	firstMark = 4
-	headMarks = 9 // those within the first window
 )
 
 // fingerprint is how far a stream is read, and enough of what was read to know
@@ -53,6 +52,23 @@ func (f fingerprint) advance(to int64, read readAt) (_ fingerprint, err error) {
 	return f, err
 }
 
+// headOf returns the fingerprint of c's first window, or of as much as can be read.
+func headOf(c *content) (fingerprint, error) {
+	head := make([]byte, window)
+	n, err := c.readAt(head, 0)
+	f, _ := fingerprint{}.advance(int64(n), inMemory(head[:n], 0)) // memory cannot fail
+	return f, err
+}
+
+// wholeOf returns the fingerprint of a stream that has read all of c.
+func wholeOf(c *content) (fingerprint, error) {
+	length, err := c.length()
+	if err != nil {
+		return fingerprint{}, err
+	}
+	return fingerprint{}.advance(length, c.readAt)
+}
+
 type verdict int
 
 const (
@@ -63,21 +79,24 @@ const (
 
 // compare says whether some bytes begin with what the stream has read.
 func (f fingerprint) compare(read readAt) (verdict, error) {
-	if v, err := f.compareMarks(len(f.Marks), read); v != same {
-		return v, err
-	}
-	return compareSum(read, f.Offset, f.Tail)
-}
-
-func (f fingerprint) compareMarks(n int, read readAt) (verdict, error) {
-	for i, sum := range f.Marks[:min(n, len(f.Marks))] {
+	for i, sum := range f.Marks {
 		if v, err := compareSum(read, firstMark<<i, sum); v == shorter && i == 0 {
 			return different, err // nothing speaks for it
 		} else if v != same {
 			return v, err
 		}
 	}
-	return same, nil
+	v, err := compareSum(read, f.Offset, f.Tail)
+	if v == shorter && len(f.Marks) == 0 {
+		v = different
+	}
+	return v, err
+}
+
+// beginsLike reports whether the marks that both have agree. It reads nothing.
+func (f fingerprint) beginsLike(other fingerprint) bool {
+	n := min(len(f.Marks), len(other.Marks))
+	return slices.Equal(f.Marks[:n], other.Marks[:n])
 }
 
 func compareSum(read readAt, end int64, want uint32) (verdict, error) {

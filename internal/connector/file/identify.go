@@ -13,57 +13,61 @@ import (
 // This file decides what a file with an unknown inode is: a copy that is being
 // made of a live stream, the new home of a stream that lost its file, or new.
 
-// maxCompares bounds the live streams that one file is compared with: the newest.
+// maxCompares bounds the live streams that one file is compared with: the likeliest.
 const maxCompares = 8
 
 // clockTick allows for file times that move in steps.
 const clockTick = 50 * time.Millisecond
 
-// identify returns the new streams among files, which come oldest first, and
-// the streams whose fate must wait for another scan.
-func (t *tailer) identify(files []*found) (fresh []*stream, unsettled map[*stream]bool) {
-	unsettled = map[*stream]bool{}
+// errDoubtful means that a file only agrees with the start of a lost stream.
+var errDoubtful = errors.New("another file may fit better")
+
+// identify returns the new streams among files, and the paths that must wait for another scan.
+func (t *tailer) identify(files []*found) (fresh []*stream, undecided []string) {
+	sortByAge(files)
 	// Originals go before their copies: logs before rotated names, and those before archives.
-	rank := func(f *found) int {
+	var ranks [3][]*found
+	for _, f := range files {
+		rank := 0
 		if f.isPacked() {
-			return 2
+			rank = 2
 		} else if unrotated(f.path) != f.path || f.name == "" {
-			return 1
+			rank = 1
 		}
-		return 0
+		ranks[rank] = append(ranks[rank], f)
 	}
-	slices.SortStableFunc(files, func(a, b *found) int { return rank(a) - rank(b) })
+	files = slices.Concat(ranks[:]...)
 	for i := 0; i < len(files); i++ {
 		f := files[i]
-		origins := t.origins(f.path)
-		if t.dropFolder() {
-			// A file dropped again is new, whatever it holds.
-			origins = slices.DeleteFunc(origins, func(s *stream) bool { return !sameButForDevice(s.ID, f.ID) })
-		}
-		placed, emptied, err := t.place(f, origins)
+		placed, emptied, err := t.place(f)
 		switch {
-		case errors.Is(err, errMoved):
-			t.scanSoon()
-			for _, s := range origins {
-				unsettled[s] = true
-			}
-		case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
+		case errors.Is(err, errDoubtful):
+			f.doubted, files = true, append(files, f)
+		case errors.Is(err, errMoved), errors.Is(err, io.ErrUnexpectedEOF) && time.Since(f.Modified) < t.Settle:
+			undecided = append(undecided, f.path)
+		case err != nil:
 			t.complain(f.path, err)
-		case err == nil && !placed:
+		case !placed:
 			if s := t.create(f); s != nil {
 				fresh = append(fresh, s)
 			}
 		}
 		files = slices.Insert(files, i+1, emptied...)
 	}
-	return fresh, unsettled
+	return fresh, undecided
 }
 
 func sameButForDevice(a, b vfs.ID) bool { return a.Inode == b.Inode && a.Born == b.Born }
 
-// place reports whether f belongs to one of origins. It also returns the files
-// of origins that turned out to be truncated, which now hold something new.
-func (t *tailer) place(f *found, origins []*stream) (placed bool, emptied []*found, err error) {
+// place reports whether f belongs to a known stream. It also returns the files
+// of streams that turned out to be truncated, which now hold something new.
+func (t *tailer) place(f *found) (placed bool, emptied []*found, err error) {
+	var origins []*stream
+	if !t.dropFolder() {
+		origins = t.origins(f.path)
+	} else if s := t.byPath[f.path]; s != nil && sameButForDevice(s.ID, f.ID) {
+		origins = []*stream{s} // a file dropped again is new, whatever it holds
+	}
 	if len(origins) == 0 {
 		return false, nil, nil
 	}
@@ -72,23 +76,19 @@ func (t *tailer) place(f *found, origins []*stream) (placed bool, emptied []*fou
 		return false, nil, err
 	}
 	defer c.close()
-	compares := 0
-	for _, s := range slices.Backward(origins) {
-		if !s.listed && s.open == nil || s.isPacked() || f.path == s.Path || f.path == s.Home {
-			continue
-		}
-		if compares++; compares > maxCompares {
-			break
-		}
+	for _, s := range originals(f, origins) {
 		// In this order: if the copy is compared after a truncation, so is the fingerprint.
 		if copying, err := t.isCopying(f, c, s); copying || err != nil {
 			return copying, emptied, err
 		}
+		if s.isPacked() {
+			continue
+		}
 		if v, err := s.compare(s.open.readAt); err != nil {
 			return false, emptied, err
 		} else if v != same {
-			if info, err := s.open.file.Info(); err == nil && s.listed && s.Path == s.Home {
-				emptied = append(emptied, &found{name: s.Name, path: s.Path, Info: info})
+			if info, ok := t.stat(s); ok && s.listed {
+				emptied = append(emptied, &found{name: s.matched, path: s.Path, Info: info})
 			}
 			t.detach(s)
 		}
@@ -97,6 +97,23 @@ func (t *tailer) place(f *found, origins []*stream) (placed bool, emptied []*fou
 	return placed, emptied, err
 }
 
+// originals picks the streams that can still be read and that f may be copied from.
+func originals(f *found, origins []*stream) []*stream {
+	var live []*stream
+	for _, s := range slices.Backward(origins) {
+		readable, elsewhere := s.listed || s.open != nil, f.path != s.Path && f.path != s.Home
+		if readable && elsewhere && (!s.isPacked() || isTwin(f, s)) && !slices.Contains(live, s) {
+			if live = append(live, s); len(live) == maxCompares {
+				break
+			}
+		}
+	}
+	return live
+}
+
+// isTwin reports whether one is the other, packed or unpacked, going by their names.
+func isTwin(f *found, s *stream) bool { return unpackedName(f.path) == unpackedName(s.Path) }
+
 // isCopying reports whether f is a copy of the live stream s. Such a file is
 // left alone: if the original is then truncated or deleted, it takes over.
 func (t *tailer) isCopying(f *found, c *content, s *stream) (bool, error) {
@@ -104,15 +121,16 @@ func (t *tailer) isCopying(f *found, c *content, s *stream) (bool, error) {
 		return false, err
 	}
 	// An earlier generation is older than the live file. A copy is younger.
-	if f.ID.Born != 0 && f.ID.Born < s.ID.Born {
+	if f.ID.Born != 0 && f.ID.Born < s.ID.Born && !isTwin(f, s) {
 		return false, nil
 	}
 	// Under any other name it may be a second log that only begins alike.
-	if !f.isPacked() && !numberedFrom(filepath.Base(f.path), s.homeName()) && (t.in.Once() || time.Since(f.Modified) > t.Settle) {
+	settled := time.Since(f.Modified) > t.Settle
+	if !f.isPacked() && !isTwin(f, s) && !numberedFrom(filepath.Base(f.path), s.homeName()) && (t.in.Once() || settled) {
 		return false, nil
 	}
 	copying, err := c.isPrefixOf(s.open)
-	if copying && time.Since(f.Modified) > t.Settle && f.name != "" && f.Size > 0 && s.listed {
+	if copying && settled && f.name != "" && f.Size > 0 && s.listed {
 		t.warnOnce(f.path, "passed over while it is only a copy of "+s.Path)
 	}
 	return copying, err
@@ -120,42 +138,46 @@ func (t *tailer) isCopying(f *found, c *content, s *stream) (bool, error) {
 
 // adopt makes f the file of the lost stream that it agrees with furthest, if any.
 func (t *tailer) adopt(f *found, c *content, origins []*stream) (bool, error) {
-	head := make([]byte, window)
-	n, err := c.readAt(head, 0)
-	if err != nil && n == 0 {
+	head, err := headOf(c)
+	if err != nil && head.Offset < firstMark {
 		return false, err
 	}
 	var best *stream
-	var bestVerdict verdict
+	var fit verdict
 	for _, s := range origins {
-		if v, _ := s.compareMarks(headMarks, inMemory(head[:n], 0)); s.listed || s.Offset == 0 || v == different {
+		// A stream that has read nothing can only be known by its open file.
+		known := s.Offset > 0 || s.open != nil && s.info.Size > 0
+		if s.listed || !known || !s.beginsLike(head) {
 			continue
 		}
 		v, err := t.succeeds(f, c, s)
 		if err != nil {
 			return false, err
 		}
-		if v > bestVerdict || v == bestVerdict && v != different && s.Offset > best.Offset {
-			best, bestVerdict = s, v
+		if v > fit || v == fit && v != different && s.Offset > best.Offset {
+			best, fit = s, v
 		}
 	}
-	if best == nil {
+	switch {
+	case best == nil:
 		return false, nil
+	case fit == shorter && !f.doubted:
+		return false, errDoubtful
+	case fit == shorter:
+		whole, err := wholeOf(c)
+		if err != nil {
+			return false, err
+		}
+		best.fingerprint = whole
 	}
-	if bestVerdict == shorter {
-		length, err := c.length()
-		if err != nil {
-			return false, err
-		}
-		read, err := fingerprint{}.advance(length, c.readAt)
-		if err != nil {
-			return false, err
-		}
-		best.fingerprint = read
+	if f.path == best.Home && best.Offset > 0 {
+		// It has not been rotated, so whatever came with it is no later generation.
+		t.arrived[best.Home] = true
 	}
 	t.release(best)
 	best.unread, best.Packed = true, 0
 	t.attach(best, f)
+	t.byPath[f.path] = best
 	return true, nil
 }
 
@@ -168,9 +190,8 @@ func (t *tailer) succeeds(f *found, c *content, s *stream) (verdict, error) {
 	}
 	if s.open != nil {
 		// We can still read it, so only a file that has replaced it with all it held will do.
-		info, err := s.open.file.Info()
-		if err != nil || !info.Deleted {
-			return different, err
+		if info, ok := t.stat(s); !ok || !info.Deleted {
+			return different, nil
 		}
 		if whole, err := s.open.isPrefixOf(c); !whole {
 			return different, err

@@ -16,38 +16,48 @@ type found struct {
 	name string // as a glob matched it, or "" if it is only near a stream
 	path string // behind a symbolic link
 	vfs.Info
+
+	doubted bool // identify has put it off once
 }
 
 func (f *found) isPacked() bool { return codec.CompressionOf(f.path) != nil }
 
 // listing is the files that matter at one moment, and the folders that hold them.
 type listing struct {
-	files map[vfs.ID]*found
-	dirs  map[string][]vfs.Entry
+	files    map[vfs.ID]*found
+	dirs     map[string][]vfs.Entry
+	vanished []string // between listing their folder and looking at them
 }
 
 // list finds the files that the globs match, and beside each stream those that
 // may be its rotated forms. In the folders of missing, it looks at every file.
 func (t *tailer) list(missing []*stream) listing {
-	l := listing{make(map[vfs.ID]*found, len(t.streams)), map[string][]vfs.Entry{}}
-	looked := make(map[string]bool, len(t.streams))
+	l := listing{files: make(map[vfs.ID]*found, len(t.streams)), dirs: map[string][]vfs.Entry{}}
+	matched := make(map[string]bool, len(t.streams))
 	for _, g := range t.globs.include {
-		t.entries(l, g.root())
+		t.entries(&l, g.root())
 		for _, dir := range g.folders() {
-			for _, e := range t.entries(l, dir) {
+			for _, e := range t.entries(&l, dir) {
 				if !g.matchName(e.Name) {
 					continue
 				}
-				if name := filepath.Join(dir, e.Name); !looked[name] && !t.globs.excluded(name) {
-					looked[name] = true
-					t.addMatch(l, name, e, g)
+				if name := join(dir, e.Name); !matched[name] && !t.globs.excluded(name) {
+					matched[name] = true
+					t.addMatch(&l, name, e, g)
 				}
 			}
 		}
 	}
+	if !t.dropFolder() {
+		t.addNeighbours(&l, matched, missing)
+	}
+	return l
+}
+
+func (t *tailer) addNeighbours(l *listing, matched map[string]bool, missing []*stream) {
 	near, searched := map[string]bool{}, map[string]bool{}
 	for _, s := range t.streams {
-		if s.wanted && !t.dropFolder() {
+		if s.wanted {
 			near[dirOf(s.Home)], near[dirOf(s.Path)] = true, true
 		}
 	}
@@ -56,23 +66,27 @@ func (t *tailer) list(missing []*stream) listing {
 	}
 	for dir := range near {
 		for _, e := range t.entries(l, dir) {
-			path := strings.TrimSuffix(dir, "/") + "/" + e.Name
-			if looked[path] || e.Type.IsDir() || !searched[dir] && t.byPath[path] == nil && len(t.origins(path)) == 0 {
+			path := join(dir, e.Name)
+			if matched[path] || !e.Type.IsRegular() || !searched[dir] && t.byPath[path] == nil && len(t.origins(path)) == 0 {
 				continue
 			}
 			info, err := t.disk.Stat(path)
-			if f := (&found{path: path, Info: info}); err == nil && info.Regular && l.files[info.ID] == nil && t.concerns(f) {
+			if f := (&found{path: path, Info: info}); errors.Is(err, fs.ErrNotExist) {
+				l.vanished = append(l.vanished, path)
+			} else if err == nil && l.files[info.ID] == nil && t.concerns(f) {
 				l.files[info.ID] = f
 			}
 		}
 	}
-	return l
 }
+
+// join is filepath.Join for a folder that is clean already.
+func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
 
 // dirOf is filepath.Dir for a path that is clean already.
 func dirOf(path string) string { return path[:max(1, strings.LastIndexByte(path, '/'))] }
 
-func (t *tailer) entries(l listing, dir string) []vfs.Entry {
+func (t *tailer) entries(l *listing, dir string) []vfs.Entry {
 	entries, ok := l.dirs[dir]
 	if !ok {
 		var err error
@@ -85,7 +99,7 @@ func (t *tailer) entries(l listing, dir string) []vfs.Entry {
 	return entries
 }
 
-func (t *tailer) addMatch(l listing, name string, e vfs.Entry, g glob) {
+func (t *tailer) addMatch(l *listing, name string, e vfs.Entry, g glob) {
 	info, err := t.disk.Stat(name)
 	f := &found{name: name, path: name, Info: info}
 	if err == nil && e.Type&fs.ModeSymlink != 0 {
@@ -93,12 +107,15 @@ func (t *tailer) addMatch(l listing, name string, e vfs.Entry, g glob) {
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		if e.Type.IsRegular() { // a link may lead nowhere for good
+			l.vanished = append(l.vanished, name)
+		}
 	case err != nil:
 		t.complain(name, err)
 	case !info.Regular && g.name == e.Name:
 		t.complain(name, errors.New("it is not a regular file; for the files in a folder, end the path with /"))
 	case !info.Regular:
-	case unreadablePacking[strings.ToLower(filepath.Ext(name))]:
+	case isUnreadable(name):
 		t.warnOnce(name, "passed over: only gzip and zstd can be unpacked")
 	case l.files[info.ID] == nil:
 		l.files[info.ID] = f
@@ -110,6 +127,9 @@ func (t *tailer) concerns(f *found) bool {
 	if s := t.byID[f.ID]; s != nil {
 		return s.wanted
 	}
+	if isUnreadable(f.path) {
+		return false
+	}
 	for _, s := range t.origins(f.path) {
 		// A packer may keep only the whole seconds of the original's time.
 		if modified := f.Modified.UnixNano(); s.wanted && (modified >= s.Since || modified%1e9 == 0 && modified+1e9 > s.Since || f.path == s.Path) {
@@ -119,37 +139,13 @@ func (t *tailer) concerns(f *found) bool {
 	return false
 }
 
-// origins returns the streams that a file at path may hold a copy of, by its name.
-func (t *tailer) origins(path string) []*stream {
-	var streams []*stream
-	dir, name := filepath.Split(path)
-	packed := codec.CompressionOf(name) != nil
-	// Rotated files are often moved to a folder below, such as archive/2026-01/.
-	for up := range 3 {
-		for end := 0; end <= len(name); end++ {
-			if end < len(name) && !isSeparator(name[end]) {
-				continue
-			}
-			for _, s := range t.byStem[dir+name[:end]] {
-				if packed || path == s.Path || up == 0 && name == s.homeName() || rotatedFrom(name, s.homeName()) {
-					streams = append(streams, s)
-				}
-			}
-		}
-		if dir == "/" {
-			break
-		}
-		dir, _ = filepath.Split(strings.TrimSuffix(dir, "/"))
-	}
-	return streams
-}
-
-// sameFiles reports whether two listings saw the same files under the same names.
-func sameFiles(a, b listing) bool {
-	for id, f := range a.files {
-		if other := b.files[id]; other == nil || other.path != f.path {
-			return false
+// notIn returns the paths at which other did not see the same file.
+func (l listing) notIn(other listing) []string {
+	var paths []string
+	for id, f := range l.files {
+		if same := other.files[id]; same == nil || same.path != f.path {
+			paths = append(paths, f.path)
 		}
 	}
-	return len(a.files) == len(b.files)
+	return paths
 }

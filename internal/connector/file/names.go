@@ -19,6 +19,8 @@ var (
 	unreadablePacking = map[string]bool{".bz2": true, ".xz": true, ".lz4": true, ".lzo": true, ".snappy": true, ".zip": true, ".7z": true, ".tgz": true}
 )
 
+func isUnreadable(path string) bool { return unreadablePacking[strings.ToLower(filepath.Ext(path))] }
+
 // unpackedName turns app.log.2.gz into app.log.2.
 func unpackedName(path string) string {
 	if codec.CompressionOf(path) != nil {

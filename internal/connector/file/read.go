@@ -2,9 +2,6 @@ package file
 
 import (
 	"context"
-	"errors"
-	"io"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,174 +10,13 @@ import (
 	"sluice/record"
 )
 
-const (
-	// A stream reads this much before the others get a turn.
-	quantum = 16 << 20
-
-	// Nothing tells of writes to a file that has left its folder, so it is polled.
-	// It is let go when it has settled if it was deleted, and otherwise after this long.
-	strayPoll = 100 * time.Millisecond
-	keepStray = time.Minute
-
-	retryPause = 2 * time.Second
-
-	// With Once, how long an open writer is given to finish its line.
-	onceWait = time.Second
-)
-
-// measure sets how far s is read in this round.
-func (t *tailer) measure(s *stream, now time.Time) {
-	if s.open != nil {
-		if info, err := s.open.file.Info(); err == nil {
-			s.observe(info, now)
-		}
-	} else if info, err := t.disk.Stat(s.Path); err == nil && info.ID == s.ID {
-		s.observe(info, now)
-	}
-	s.limit, s.quota = s.info.Size, quantum
-}
-
-// step reads one block of the round's first stream.
-func (t *tailer) step(ctx context.Context) error {
-	s, now := t.round[0], time.Now()
-	if s.Offset == 0 && s.listed && s.limit > 0 && !t.in.Once() && now.Sub(t.scanned) > t.scanGap {
-		// With nothing read, no fingerprint would show that its first lines were
-		// copied away meanwhile. A fresh scan does.
-		for _, s := range t.round {
-			t.due[s] = now
-		}
-		t.round, t.scanBy = nil, now
-		return nil
-	}
-	var more bool
-	var err error
-	switch {
-	case !s.listed && s.open == nil:
-	case t.waiting[s.family]:
-		t.due[s] = now.Add(4 * roundPace)
-	case !s.unread && !s.pending:
-		t.rest(s, now)
-	default:
-		if more, err = t.read(ctx, s); ctx.Err() != nil {
-			return ctx.Err()
-		}
-		t.afterRead(s, more, err)
-	}
-	if !more || s.quota <= 0 {
-		t.round = t.round[1:]
-	}
-	return nil
-}
-
-func (t *tailer) afterRead(s *stream, more bool, err error) {
-	now := time.Now()
-	switch {
-	case errors.Is(err, errMoved):
-		t.waiting[s.family], t.due[s] = true, now.Add(roundPace)
-		t.scanSoon()
-	case err != nil:
-		// A packed file that stops short is most likely still being written.
-		growing := errors.Is(err, io.ErrUnexpectedEOF) && now.Sub(s.changed) < t.Settle
-		if t.release(s); growing {
-			t.waiting[s.family], t.due[s] = t.waiting[s.family] || !s.rotated.IsZero(), now.Add(strayPoll)
-			return
-		}
-		if t.complain(s.Path, err); s.isPacked() && s.Offset > 0 {
-			s.unread, s.pending = false, false // until it changes
-		} else if !t.in.Once() {
-			t.due[s] = now.Add(retryPause)
-		}
-	case more && s.quota <= 0:
-		t.waiting[s.family], t.due[s] = t.waiting[s.family] || !s.rotated.IsZero(), now
-	case !more:
-		delete(t.problems, s.Path)
-		t.rest(s, now)
-	}
-}
-
-// rest decides when a stream that is read as far as it can be is next looked at.
-func (t *tailer) rest(s *stream, now time.Time) {
-	quiet, rotated := now.Sub(s.changed), !s.rotated.IsZero()
-	after := func(d time.Duration) {
-		if at, ok := t.due[s]; quiet < d && (!ok || at.After(s.changed.Add(d))) {
-			t.due[s] = s.changed.Add(d)
-		}
-	}
-	if s.pending {
-		if t.in.Once() && !t.dropFolder() {
-			if s.Offset < s.limit {
-				after(onceWait)
-			}
-			return
-		}
-		after(t.framer.Timeout())
-		// Its last record goes before the next generation's first, unless that takes too long.
-		t.waiting[s.family] = t.waiting[s.family] || rotated && now.Sub(s.rotated) < 2*t.Settle
-	}
-	switch keep := t.keepFor(s); {
-	case !rotated && !t.dropFolder():
-		if s.isPacked() {
-			t.release(s)
-		}
-	case !t.dropFolder() && t.in.Once() || quiet >= keep && (!t.dropFolder() || !s.listed):
-		t.release(s)
-	case quiet < keep:
-		if after(keep); !s.listed {
-			t.due[s] = now.Add(strayPoll)
-		}
-	case !s.pending && t.hold(s) == nil && !s.open.file.BeingWritten():
-		t.finished = append(t.finished, s)
-	case !t.in.Once():
-		t.due[s] = now.Add(retryPause)
-	}
-}
-
-func (t *tailer) keepFor(s *stream) time.Duration {
-	if !s.listed && !s.info.Deleted {
-		return max(t.Settle, keepStray)
-	}
-	return t.Settle
-}
-
-// ending says how to take the end of a stream's bytes.
-func (t *tailer) ending(s *stream) codec.Ending {
-	quiet := time.Since(s.changed)
-	switch {
-	case s.isPacked():
-		return codec.Final
-	case t.dropFolder():
-		if quiet >= t.Settle && !s.open.file.BeingWritten() {
-			return codec.Final
-		}
-	case t.in.Once():
-		if quiet >= onceWait || !s.open.file.BeingWritten() {
-			return codec.Final
-		}
-	case !s.rotated.IsZero() && quiet >= t.Settle:
-		return codec.Final
-	}
-	if quiet >= t.framer.Timeout() && !t.in.Once() {
-		return codec.Quiet
-	}
-	return codec.More
-}
-
-// read emits one block of s, and reports whether there is more in this round.
-func (t *tailer) read(ctx context.Context, s *stream) (more bool, err error) {
-	if err := t.hold(s); err != nil {
+// read emits one block of s, and reports whether there is more in this turn.
+func (t *tailer) read(ctx context.Context, s *turn) (more bool, err error) {
+	if err := t.hold(s.stream); err != nil {
 		return false, err
 	}
-	// A packed file's size says nothing of its content. With Once, the line that
-	// crosses the limit is read to its end, since no later round would.
-	bounded := !s.isPacked() && !t.in.Once()
-	size := max(s.block, codec.BlockSize)
-	if !s.isPacked() && s.limit-s.Offset < int64(size) {
-		if size = int(max(0, s.limit-s.Offset)); !bounded {
-			size = max(s.block, size+window)
-		}
-	}
 	// The bytes before the offset come in the same read, so they vouch for those after it.
-	before := int(min(s.Offset, window))
+	before, size := int(min(s.Offset, window)), t.blockSize(s)
 	start := s.Offset - int64(before)
 	b := t.in.Batch()
 	b.Data = slices.Grow(b.Data, before+size)[:before+size]
@@ -189,32 +25,21 @@ func (t *tailer) read(ctx context.Context, s *stream) (more bool, err error) {
 		return false, readErr
 	}
 	b.Data = b.Data[:n]
-	if intact, err := s.intact(b.Data, start); err != nil {
+	if err := t.verify(s.stream, b.Data, start); err != nil {
 		return false, err
-	} else if !intact {
-		t.detach(s)
-		return false, errMoved
 	}
-	atEnd := n < before+size || bounded && start+int64(n) >= s.limit
-	next, ending := s.position, codec.More
+
+	end := start + int64(n)
+	atEnd := n < before+size || !s.isPacked() && !t.in.Once() && end >= s.size
+	ending := codec.More
 	if atEnd && readErr == nil {
-		ending = t.ending(s)
+		ending = t.ending(s, end)
 	}
-	framed := t.framer.Frame(b, before, &next.Frame, ending)
-	next.fingerprint, _ = s.advance(s.Offset+int64(framed.Consumed), inMemory(b.Data, start)) // memory cannot fail
-	if next.Modified = s.info.Modified.UnixNano(); s.isPacked() && ending == codec.Final {
-		next.Packed = s.info.Size
-	}
-	if framed.Consumed > 0 || next.Packed != s.Packed {
-		b.Origin.File, t.changes[s.key] = s.Name, t.encode(next)
-		if err := t.emit(ctx, b); err != nil {
-			t.save(s)
-			return false, err
-		}
-		s.position = next
-	} else if err := t.in.Emit(ctx, b, nil); err != nil {
+	framed, err := t.emitBlock(ctx, s, b, start, ending)
+	if err != nil {
 		return false, err
 	}
+
 	if s.holes += int64(framed.Holes); s.holes > 0 && (framed.Holes < n-before || atEnd) {
 		t.in.Log().Warn("skipped NUL bytes where a line should start", "file", s.Name, "bytes", s.holes)
 		s.holes = 0
@@ -222,33 +47,110 @@ func (t *tailer) read(ctx context.Context, s *stream) (more bool, err error) {
 	if s.block = 0; framed.Consumed == 0 && !atEnd {
 		s.block = 2 * size // one record is longer than the block
 	}
-	if bounded {
-		s.quota -= int64(n)
+	if !t.in.Once() {
+		s.quota -= int64(framed.Consumed)
 	}
-	more = !atEnd && (s.isPacked() || s.Offset < s.limit)
-	s.unread, s.pending = more || readErr != nil, atEnd && before+framed.Consumed < n
+	more = !atEnd && (s.isPacked() || s.Offset < s.size)
+	s.unread = more || readErr != nil || s.differs(s.size, s.modified) // a scan may have seen it grow meanwhile
+	s.pending = atEnd && s.Offset < end
 	return more, readErr
 }
 
-// intact reports whether the file still holds what was read from it. The block
-// at start has its tail, and the head is checked after it, so a truncation
-// before the block was read cannot slip between the two.
-func (s *stream) intact(block []byte, start int64) (bool, error) {
-	if v, _ := compareSum(inMemory(block, start), s.Offset, s.Tail); v != same {
-		return false, nil
+// blockSize returns how much to read after the offset.
+func (t *tailer) blockSize(s *turn) int {
+	size, left := max(s.block, codec.BlockSize), max(0, s.size-s.Offset)
+	switch {
+	case s.isPacked() || left >= int64(size): // a packed file's size says nothing of its content
+		return size
+	case t.in.Once(): // the line that crosses the measured size is read to its end, since no later round would
+		return max(s.block, int(left)+window)
 	}
-	if s.isPacked() || start == 0 {
-		return true, nil
-	}
-	head := make([]byte, window)
-	n, err := s.open.readAt(head, 0)
-	v, _ := s.compareMarks(headMarks, inMemory(head[:n], 0))
-	return v == same, err
+	return int(left)
 }
 
+// verify returns errMoved unless the file still holds what was seen in it. The
+// block at start has the fingerprint's tail, and the head is checked after it,
+// so a truncation before the block was read cannot slip between the two.
+func (t *tailer) verify(s *stream, block []byte, start int64) error {
+	if s.Offset == 0 {
+		if v, _ := s.first.compare(inMemory(block, 0)); v != same {
+			s.first, s.sighted = fingerprint{}, time.Time{}
+			return errMoved
+		}
+		return nil
+	}
+	v, _ := compareSum(inMemory(block, start), s.Offset, s.Tail)
+	intact := v == same
+	if intact && start > 0 && !s.isPacked() {
+		head, err := headOf(s.open)
+		if err != nil {
+			return err
+		}
+		intact = head.Offset == window && s.beginsLike(head)
+	}
+	if !intact {
+		t.detach(s)
+		return errMoved
+	}
+	return nil
+}
+
+// ending says how to take the last bytes of a file, which reach up to end.
+func (t *tailer) ending(s *turn, end int64) codec.Ending {
+	quiet := s.quiet
+	if end != s.size {
+		quiet = 0
+	}
+	var final bool
+	switch {
+	case s.isPacked() || s.abandoned:
+		final = true
+	case t.dropFolder() && s.listed:
+		final = quiet >= t.Settle && !s.open.file.BeingWritten()
+	case t.in.Once():
+		final = quiet >= onceWait || end == s.size && !s.open.file.BeingWritten()
+	default:
+		final = s.isRotated() && quiet >= t.Settle
+	}
+	if final {
+		return codec.Final
+	} else if quiet >= t.framer.Timeout() && !t.in.Once() {
+		return codec.Quiet
+	}
+	return codec.More
+}
+
+// emitBlock hands over the whole records in b, which holds the file from start
+// on, together with the position after them.
+func (t *tailer) emitBlock(ctx context.Context, s *turn, b *record.Batch, start int64, ending codec.Ending) (codec.Framed, error) {
+	next := s.position
+	framed := t.framer.Frame(b, int(s.Offset-start), &next.Frame, ending)
+	if s.isPacked() && ending == codec.Final {
+		next.Packed = s.size
+	}
+	if framed.Consumed == 0 && next.Packed == s.Packed {
+		return framed, t.emit(ctx, b)
+	}
+	next.fingerprint, _ = s.advance(s.Offset+int64(framed.Consumed), inMemory(b.Data, start)) // memory cannot fail
+	next.Modified = s.modified.UnixNano()
+	b.Origin.File, t.changes[s.key] = s.Name, t.encode(next)
+	if err := t.emit(ctx, b); err != nil {
+		t.save(s.stream)
+		return framed, err
+	}
+	s.position = next
+	return framed, nil
+}
+
+// intakeError is the engine's refusal, which is no fault of a file.
+type intakeError struct{ error }
+
+func (e intakeError) Unwrap() error { return e.error }
+
+// emit hands over b, which may be nil, with all positions that have changed.
 func (t *tailer) emit(ctx context.Context, b *record.Batch) error {
 	if err := t.in.Emit(ctx, b, t.changes); err != nil {
-		return err
+		return intakeError{err}
 	}
 	t.changes = component.Notes{}
 	return nil
@@ -265,42 +167,34 @@ func (t *tailer) skipToEnd(s *stream) error {
 	b.Data = b.Data[:n]
 	var frame codec.FrameState
 	t.framer.Frame(b, 0, &frame, codec.More)
+
 	end, err := s.open.length()
-	if err != nil {
+	if s.isPacked() {
+		defer t.release(s)
+	} else if err == nil {
+		end, err = t.lastLineEnd(s.open, end, frame)
+	}
+	if err != nil || end == 0 {
 		return err
 	}
-	if !s.isPacked() {
-		start := max(0, end-codec.BlockSize) &^ 1
-		last := make([]byte, end-start)
-		n, err := s.open.readAt(last, start)
-		if err != nil {
-			return err
-		}
-		end = start + int64(t.framer.LastLineEnd(last[:n], frame))
-	}
 	read, err := s.advance(end, s.open.readAt)
-	if err == nil && end > 0 {
+	if err == nil {
 		s.fingerprint, s.Frame = read, codec.FrameState{Begun: true, BOM: frame.BOM}
 		t.save(s)
 	}
 	return err
 }
 
-// rescue runs when the source is told to stop. It reads to their end the files
-// that only our handles keep alive: no later run could.
-func (t *tailer) rescue(ctx context.Context) error {
-	for _, s := range slices.SortedFunc(maps.Keys(t.held), byOrder) {
-		if s.listed || s.isPacked() {
-			continue
+// lastLineEnd returns the offset after the last line end before end, or 0.
+func (t *tailer) lastLineEnd(c *content, end int64, frame codec.FrameState) (int64, error) {
+	block := make([]byte, 8*window)
+	for end > 0 {
+		start := max(0, end-int64(len(block))+2) &^ 1 // UTF-16 is searched at even offsets
+		n, err := c.readAt(block[:end-start], start)
+		if length := t.framer.LastLineEnd(block[:n], frame); length > 0 || err != nil {
+			return start + int64(length), err
 		}
-		t.measure(s, time.Now())
-		s.changed = time.Time{} // as settled as it will ever be
-		for more := true; more; {
-			var err error
-			if more, err = t.read(ctx, s); err != nil {
-				t.in.Log().Error("the rest of a file that is gone cannot be read", "file", s.Name, "bytes", s.limit-s.Offset, "error", err)
-			}
-		}
+		end = start
 	}
-	return t.emit(ctx, nil)
+	return 0, nil
 }

@@ -2,7 +2,7 @@
 //
 // The source follows streams, not paths. A stream is one generation of a log:
 // it is found by its inode, confirmed by its content at every read, and followed
-// through renames, copies and compression. docs/delivery.md has the rules.
+// through renames, copies and compression. docs/tailing.md has the rules.
 package file
 
 import (

@@ -34,6 +34,7 @@ type stream struct {
 
 	wanted  bool      // the globs still ask for Name
 	listed  bool      // the last scan found it
+	matched string    // the name by which a glob found it then, or ""
 	rotated time.Time // when a newer generation took over, or zero
 
 	open    *content
@@ -42,11 +43,13 @@ type stream struct {
 	unread  bool      // it may hold bytes that were never looked at
 	pending bool      // it ends in an unfinished record
 	holes   int64     // NUL bytes skipped and not yet logged
+	block   int       // how much to read, while one record outgrows the usual block
 
-	// For the round in progress.
-	limit int64
-	quota int64
-	block int
+	first   fingerprint // its first bytes, before any is read; see mayBegin
+	sighted time.Time   // when those were seen
+
+	awaited   bool // with Once: its writer has had time to finish a line
+	abandoned bool // nothing that is written to it from now on will be read
 }
 
 func (t *tailer) newStream(key string, p position) *stream {
@@ -61,11 +64,13 @@ func (t *tailer) newStream(key string, p position) *stream {
 
 func (s *stream) isPacked() bool { return codec.CompressionOf(s.Path) != nil }
 
+func (s *stream) isRotated() bool { return !s.rotated.IsZero() }
+
 func (s *stream) homeName() string { return filepath.Base(s.Home) }
 
 // observe takes in a new look at the stream's file.
 func (s *stream) observe(info vfs.Info, now time.Time) {
-	differs := info.Size != s.info.Size || !info.Modified.Equal(s.info.Modified)
+	differs := s.differs(info.Size, info.Modified)
 	switch {
 	case s.changed.IsZero() && info.Modified.Before(now):
 		s.changed = info.Modified
@@ -73,6 +78,10 @@ func (s *stream) observe(info vfs.Info, now time.Time) {
 		s.changed = now
 	}
 	s.info, s.unread = info, s.unread || differs
+}
+
+func (s *stream) differs(size int64, modified time.Time) bool {
+	return size != s.info.Size || !modified.Equal(s.info.Modified)
 }
 
 const (
@@ -94,6 +103,9 @@ func (t *tailer) load() error {
 		p.Name, p.Home, p.Path = t.env.Path(p.Name), t.env.Path(p.Home), t.env.Path(p.Path)
 		t.newStream(key, p)
 		t.order = max(t.order, p.Order)
+		if p.Gone == 0 {
+			t.mostLive++
+		}
 	}
 	return nil
 }
@@ -129,39 +141,11 @@ func (*source) Describe(key string, value []byte) string {
 	return text
 }
 
-// hold opens s if need be. With all handles in use it closes another stream's,
-// one that can be opened again by name.
-func (t *tailer) hold(s *stream) (err error) {
-	if s.open != nil {
-		return nil
-	}
-	for other := range t.held {
-		if len(t.held) < t.handles {
-			break
-		}
-		if other.listed {
-			t.release(other)
-		}
-	}
-	if s.open, err = openContent(s.Path, s.ID); err == nil {
-		t.held[s] = true
-	}
-	return err
-}
-
-func (t *tailer) release(s *stream) {
-	if s.open != nil {
-		s.open.close()
-		s.open = nil
-		delete(t.held, s)
-	}
-}
-
 // detach records that the stream's file now holds something else. A copy of the
 // stream may still turn up.
 func (t *tailer) detach(s *stream) {
 	t.release(s)
 	s.ID, s.Gone, s.listed = vfs.ID{}, time.Now().Unix(), false
 	t.save(s)
-	t.scanBy = time.Time{}
+	t.rescan = true
 }

@@ -15,19 +15,6 @@ import (
 	"sluice/internal/vfs"
 )
 
-const (
-	// Rounds come no closer together than this, so a busy log is read in blocks, not lines.
-	roundPace = 5 * time.Millisecond
-
-	// Events only hurry things up: polling decides. Many files are polled less
-	// often, so that listing them takes a small share of a core.
-	minPoll, maxPoll = 500 * time.Millisecond, 30 * time.Second
-	pollShare        = 400
-	rescanShare      = 10
-
-	maxHandles = 4096
-)
-
 // tailer is one run of the source. One goroutine does all of it, a block at a
 // time, so files are still discovered and opened while the sinks are behind.
 type tailer struct {
@@ -35,28 +22,31 @@ type tailer struct {
 	in   component.Intake
 	disk vfs.Disk
 
-	streams  map[string]*stream // by key
-	byID     map[vfs.ID]*stream
-	byPath   map[string]*stream
-	byStem   map[string][]*stream
-	families map[string][]*stream
-	firsts   []*stream // of the scan in progress: streams with no predecessor
-	order    int64
-	started  bool
+	streams map[string]*stream // by key
+	lookup
+	order    int64           // the last that was given out
+	mostLive int             // streams that had a file at one time
+	started  bool            // the very first start is over
 	changes  component.Notes // to go with the next Emit
 
 	held    map[*stream]bool
 	handles int
 
 	due      map[*stream]time.Time // when each is next to be looked at, if ever
-	round    []*stream
+	round    []turn
+	planned  time.Time       // when the round began
 	waiting  map[string]bool // families in which, this round, an older generation is unfinished
 	finished []*stream       // dropped files that are read to their end
 
-	watcher                  *fsnotify.Watcher // nil if there is none
-	watched                  map[string]bool
-	scanned, scanBy, expired time.Time
-	scanGap                  time.Duration
+	scanBegan, scanEnded time.Time
+	listTime             time.Duration   // what one listing took
+	rescan               bool            // something has happened since the last scan
+	reconciled           bool            // once, in this run
+	unsettled            map[string]bool // families whose files moved under the last scan
+	arrived              map[string]bool // during a scan: homes of logs that were not rotated under our eyes
+
+	watcher *fsnotify.Watcher // nil if there is none
+	watched map[string]bool
 
 	problems map[string]error // by path, as last logged
 }
@@ -65,7 +55,7 @@ func newTailer(s *source, in component.Intake) (*tailer, error) {
 	t := &tailer{
 		source: s, in: in, handles: min(max(s.env.Handles, 2), maxHandles),
 		streams: map[string]*stream{}, changes: component.Notes{}, held: map[*stream]bool{},
-		due: map[*stream]time.Time{}, watched: map[string]bool{}, problems: map[string]error{},
+		due: map[*stream]time.Time{}, arrived: map[string]bool{}, watched: map[string]bool{}, problems: map[string]error{},
 	}
 	if err := t.load(); err != nil {
 		return nil, err
@@ -91,16 +81,13 @@ func (t *tailer) close() {
 
 func (t *tailer) run(ctx context.Context) error {
 	t.scan()
-	if len(t.byPath) == 0 {
+	if !slices.ContainsFunc(slices.Collect(maps.Values(t.streams)), func(s *stream) bool { return s.listed }) {
 		t.in.Log().Warn("no file matches " + strings.Join(t.Paths, " or "))
 	}
 	for ctx.Err() == nil {
 		t.takeEvents()
-		if t.scanDue() {
+		if !time.Now().Before(t.nextScan()) {
 			t.scan()
-		}
-		if len(t.round) == 0 {
-			t.plan()
 		}
 		var err error
 		switch {
@@ -112,7 +99,7 @@ func (t *tailer) run(ctx context.Context) error {
 			err = t.clearAway(ctx)
 		case len(t.changes) > 0:
 			err = t.emit(ctx, nil)
-		case t.in.Once() && len(t.due) == 0 && t.scanBy.Sub(t.scanned) > maxPoll:
+		case t.in.Once() && len(t.due) == 0 && !t.rescan:
 			return nil
 		default:
 			t.idle(ctx)
@@ -124,78 +111,20 @@ func (t *tailer) run(ctx context.Context) error {
 	return nil
 }
 
-func (t *tailer) scanDue() bool { return !time.Now().Before(t.scanBy) }
-
-func (t *tailer) scheduleScan(took time.Duration) {
-	poll := min(max(minPoll, pollShare*took), maxPoll)
-	if t.in.Once() {
-		poll = 1000 * time.Hour
-	}
-	t.scanGap, t.scanBy = max(roundPace, rescanShare*took), time.Now().Add(poll)
-}
-
-// scanSoon asks for a scan as early as its cost allows.
-func (t *tailer) scanSoon() {
-	if at := t.scanned.Add(t.scanGap); at.Before(t.scanBy) {
-		t.scanBy = at
-	}
-}
-
-// plan starts a round with the streams that are due, oldest first.
-func (t *tailer) plan() {
-	now := time.Now()
-	chosen := map[*stream]bool{}
-	for s, at := range t.due {
-		if at.After(now) {
-			continue
-		}
-		// Late lines in an older generation come first, even if no event has told of them yet.
-		chosen[s] = true
-		for _, older := range t.families[s.family] {
-			if older.Order >= s.Order {
-				break
-			} else if !older.rotated.IsZero() && (older.open != nil || older.listed && (older.unread || older.pending)) {
-				chosen[older] = true
-			}
-		}
-	}
-	t.round, t.waiting = slices.SortedFunc(maps.Keys(chosen), byOrder), map[string]bool{}
-	// Sizes are taken newest first. Whatever was written to an older file
-	// before a newer one reached its size is then within the older one's.
-	for _, s := range slices.Backward(t.round) {
-		delete(t.due, s)
-		t.measure(s, now)
-	}
-}
-
-// idle waits for an event, or for the next thing that is due.
+// idle starts a round if a stream is due, and otherwise waits for something to do.
 func (t *tailer) idle(ctx context.Context) {
-	next := t.scanBy
+	t.pause(ctx, time.Until(t.planned.Add(roundPace)))
+	t.takeEvents()
+	now, next := time.Now(), t.nextScan()
 	for _, at := range t.due {
-		if at.Before(next) {
+		if !at.After(now) {
+			t.plan(now)
+			return
+		} else if at.Before(next) {
 			next = at
 		}
 	}
-	t.pause(ctx, min(time.Until(next), roundPace))
-	if t.takeEvents() {
-		return
-	}
-	timer := time.NewTimer(time.Until(next))
-	defer timer.Stop()
-	for {
-		events, errs := t.events()
-		select {
-		case <-ctx.Done():
-		case <-timer.C:
-		case <-errs:
-			t.scanSoon() // events were lost
-		case event := <-events:
-			if !t.take(event) {
-				continue
-			}
-		}
-		return
-	}
+	t.awaitEvent(ctx, next)
 }
 
 func (t *tailer) pause(ctx context.Context, d time.Duration) {
@@ -230,7 +159,17 @@ func (t *tailer) isNews(path string, problem error) bool {
 	return last == nil || last.Error() != problem.Error()
 }
 
-func (t *tailer) troubled(s *stream) bool { return t.problems[s.Path] != nil }
+// recovered forgets why a file could not be read.
+func (t *tailer) recovered(path string) {
+	if !errors.As(t.problems[path], new(warning)) {
+		delete(t.problems, path)
+	}
+}
+
+func (t *tailer) troubled(s *stream) bool {
+	err := t.problems[s.Path]
+	return err != nil && !errors.As(err, new(warning))
+}
 
 // failures returns what kept files from being read.
 func (t *tailer) failures() []error {

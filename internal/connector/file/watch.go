@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -37,30 +38,49 @@ func (t *tailer) events() (<-chan fsnotify.Event, <-chan error) {
 	return t.watcher.Events, t.watcher.Errors
 }
 
-// takeEvents handles the events that are waiting, and reports whether any mattered.
-func (t *tailer) takeEvents() (mattered bool) {
+// takeEvents handles the events that are waiting.
+func (t *tailer) takeEvents() {
 	events, errs := t.events()
 	for range len(events) {
-		mattered = t.take(<-events) || mattered
+		t.take(<-events)
 	}
 	select {
 	case <-errs:
-		t.scanSoon() // events were lost
-		return true
+		t.rescan = true // events were lost
 	default:
-		return mattered
+	}
+}
+
+// awaitEvent waits for an event that matters, but not past until.
+func (t *tailer) awaitEvent(ctx context.Context, until time.Time) {
+	events, errs := t.events()
+	timer := time.NewTimer(time.Until(until))
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+		case <-timer.C:
+		case <-errs:
+			t.rescan = true
+		case event := <-events:
+			if !t.take(event) {
+				continue
+			}
+		}
+		return
 	}
 }
 
 func (t *tailer) take(event fsnotify.Event) (mattered bool) {
 	if event.Has(fsnotify.Create | fsnotify.Rename | fsnotify.Remove) {
 		delete(t.watched, event.Name) // if a folder comes back, it needs a new watch
-		t.scanSoon()
-		return true
+		mattered, t.rescan = !t.rescan, true
+		return mattered
 	}
 	s := t.byPath[event.Name]
-	if s != nil && s.listed {
-		t.due[s] = time.Time{}
+	if s == nil || !s.listed {
+		return false
 	}
-	return s != nil
+	t.wake(s, 0)
+	return true
 }
