@@ -333,7 +333,9 @@ func (j *Journal) allQueues() []*queue {
 func (j *Journal) release() {
 	j.closed = true
 	for _, q := range j.allQueues() {
-		q.closeActive()
+		if q.closeActive(); q.idle != nil {
+			q.idle.Stop()
+		}
 	}
 	if j.states != nil {
 		j.states.close()

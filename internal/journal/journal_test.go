@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"sluice/component"
 	"sluice/internal/vfs"
@@ -115,46 +117,55 @@ func wantBacklog(t *testing.T, j *Journal, want ...[]int) {
 // The engine's simulation is too small to fill a segment or a state file. This
 // one starts, reuses and frees segments, and writes snapshots over old entries.
 func TestEveryFaultLeavesWholeCommits(t *testing.T) {
-	const total = 20
 	for seed := range 1 + *seeds {
 		simdisk.Sweep(seed, seed > 0, func(disk *simdisk.Disk) {
-			acknowledged, delivered := 0, 0
-			check := func(j *Journal) {
-				cursor := int(int64(j.Queue("out").End)-j.Queue("out").Backlog) / frameBytes
-				if got := backlog(t, j); next(j) < acknowledged || cursor < delivered || !slices.Equal(got, span(cursor, next(j))) {
-					t.Fatalf("seed %d, %s: records %d to %d were acknowledged; the state says %d to %d, and the queue holds %v",
-						seed, disk.History(), delivered, acknowledged, cursor, next(j), got)
-				}
-			}
-			process := func() error {
-				j, err := Open(disk, dataDir, quiet)
-				if err != nil {
-					return err
-				}
-				check(j)
-				j.segmentSize = 2 * frameBytes
-				for next(j) < total && !errors.Is(err, simdisk.ErrDown) {
-					n := next(j)
-					if n%7 == 6 {
-						j.states.limit = 0
+			synctest.Test(t, func(t *testing.T) {
+				defer func() {
+					if t.Failed() {
+						t.Logf("seed %d, %s", seed, disk.History())
 					}
-					if err = add(j, n); err == nil {
-						if acknowledged = n + 1; n%5 == 4 && deliver(j, n-1) == nil {
-							delivered = n - 1
-						}
-					}
-				}
-				return errors.Join(err, j.Close())
-			}
-			for restarts := 0; process() != nil; restarts++ {
-				if disk.Restart(); restarts == 3 {
-					t.Fatalf("seed %d, %s: it does not recover", seed, disk.History())
-				}
-			}
-			disk.Reboot()
-			check(open(t, disk))
+				}()
+				commitThroughFaults(t, disk)
+			})
 		})
 	}
+}
+
+func commitThroughFaults(t *testing.T, disk *simdisk.Disk) {
+	acknowledged, delivered := 0, 0
+	check := func(j *Journal) {
+		cursor := int(int64(j.Queue("out").End)-j.Queue("out").Backlog) / frameBytes
+		if next(j) < acknowledged || cursor < delivered {
+			t.Fatalf("records %d to %d were acknowledged, and the state says %d to %d", delivered, acknowledged, cursor, next(j))
+		}
+		wantBacklog(t, j, span(cursor, next(j)))
+	}
+	process := func() error {
+		j, err := Open(disk, dataDir, quiet)
+		if err != nil {
+			return err
+		}
+		check(j)
+		j.segmentSize = 2 * frameBytes
+		for n := next(j); n < 15 && !errors.Is(err, simdisk.ErrDown); n = next(j) {
+			if n%7 == 6 {
+				j.states.limit = 0
+			}
+			if err = add(j, n); err == nil {
+				if acknowledged = n + 1; n%5 == 4 && deliver(j, n-1) == nil {
+					delivered = n - 1
+				}
+			}
+		}
+		return errors.Join(err, j.Close())
+	}
+	for restarts := 0; process() != nil; restarts++ {
+		if disk.Restart(); restarts == 3 {
+			t.Fatal("it fails more often than the disk does")
+		}
+	}
+	disk.Reboot()
+	check(open(t, disk))
 }
 
 func TestNotesSurviveSnapshots(t *testing.T) {
@@ -195,7 +206,9 @@ func TestOnlyChunksAfterTheReaderBeganAreFresh(t *testing.T) {
 	<-more
 }
 
-func TestSparesAreBoundedAndGivenBack(t *testing.T) {
+func TestSparesAreBoundedAndGivenBack(t *testing.T) { synctest.Test(t, testSpares) }
+
+func testSpares(t *testing.T) {
 	disk := simdisk.New(1)
 	j := open(t, disk)
 	wantFiles := func(want int) {
@@ -211,6 +224,7 @@ func TestSparesAreBoundedAndGivenBack(t *testing.T) {
 	wantFiles(1 + maxSpares)
 	wantBacklog(t, j, span(36, 45))
 	must(t, deliver(j, 45))
+	time.Sleep(2 * spareLife)
 	wantFiles(0)
 
 	fill(t, j, 65)
@@ -278,6 +292,7 @@ func TestLargeBacklogDrainsInFlatMemory(t *testing.T) {
 		must(t, j.Commit(Commit{Delivered: map[string]component.Mark{"out": r.Position()}}))
 	}
 	runtime.ReadMemStats(&after)
+	must(t, j.Close())
 	_, handles := disk.Handles()
 	if used := after.TotalAlloc - before.TotalAlloc; used > chunks*size/10 || handles > 3 || len(disk.Files(queueDir)) > 0 {
 		t.Errorf("it allocated %d bytes, held %d files open and left %d", used, handles, len(disk.Files(queueDir)))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"sluice/component"
 	"sluice/internal/vfs"
@@ -22,8 +23,9 @@ const (
 	headroom = 4
 
 	// Writing over a file costs the kernel far less than growing a new one, so a
-	// busy queue keeps this many delivered segments to use again.
+	// busy queue keeps this many delivered segments to use again, for a while.
 	maxSpares = 4
+	spareLife = 2 * time.Second
 
 	// Smaller chunks are gathered into one write; larger ones are not worth a copy.
 	gatherLimit = 32 << 10
@@ -44,6 +46,7 @@ type queue struct {
 	active vfs.RandomFile // the last segment, if this process may add to it
 	named  bool           // the active segment's name is durable
 	spares []int64        // delivered segments, still under their old names
+	idle   *time.Timer    // gives the spares back
 	buf    []byte
 }
 
@@ -170,7 +173,7 @@ func (q *queue) closeActive() {
 
 // free lets go of the segments that hold nothing between the cursor and the end.
 // Any step of it can be done again after a crash. If more is to be written, it
-// keeps a small active segment, and spares while the sink has not caught up.
+// keeps a small active segment, and spares if the disk has room for them.
 func (j *Journal) free(q *queue, writing bool) error {
 	for i := 0; i < len(q.segments); {
 		segment := q.segments[i]
@@ -184,7 +187,7 @@ func (j *Journal) free(q *queue, writing bool) error {
 			q.closeActive()
 		}
 		if segment < q.end {
-			q.spares = append(q.spares, segment)
+			j.addSpare(q, segment)
 		} else if err := errors.Join(vfs.Discard(j.fs, q.path(segment)), j.fs.SyncDir(q.dir)); err != nil {
 			// If it came back after a power cut, it would hide what is written there next.
 			return err
@@ -193,10 +196,27 @@ func (j *Journal) free(q *queue, writing bool) error {
 		q.segments = slices.Delete(q.segments, i, i+1)
 		j.mu.Unlock()
 	}
-	keep := 0
-	if len(q.spares) > 0 && writing && q.cursor < q.end && j.fs.Free(j.dir) >= 4*headroom*j.segmentSize {
-		keep = maxSpares
+	if len(q.spares) > 0 && writing && j.fs.Free(j.dir) >= 4*headroom*j.segmentSize {
+		return j.trimSpares(q, maxSpares)
 	}
+	return j.trimSpares(q, 0)
+}
+
+func (j *Journal) addSpare(q *queue, segment int64) {
+	if q.spares = append(q.spares, segment); q.idle != nil {
+		q.idle.Reset(spareLife)
+		return
+	}
+	q.idle = time.AfterFunc(spareLife, func() {
+		j.committing.Lock()
+		defer j.committing.Unlock()
+		if !j.closed {
+			_ = j.trimSpares(q, 0) // Close tries again, and reports
+		}
+	})
+}
+
+func (j *Journal) trimSpares(q *queue, keep int) error {
 	for ; len(q.spares) > keep; q.spares = q.spares[1:] {
 		if err := vfs.Discard(j.fs, q.path(q.spares[0])); err != nil {
 			return err

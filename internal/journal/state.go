@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -132,7 +131,13 @@ func readFile(fsys vfs.FS, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer vfs.Release(f)
-	return io.ReadAll(io.NewSectionReader(f, 0, 1<<62))
+	info, err := f.Info()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size)
+	_, err = f.ReadAt(data, 0)
+	return data, err
 }
 
 func decodeEntry(payload []byte) (uint64, entry, error) {
