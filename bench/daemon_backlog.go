@@ -33,7 +33,11 @@ func drainBacklog(b *bench, dir folder, card *scorecard) error {
 	name := "backlog of " + humanize.Bytes(uint64(large.size))
 	card.score(name+": drained at", float64(large.size)/1e6/large.took.Seconds(), " MB/s", target{})
 	card.score(name+": peak memory", large.peak, " MB", smallMemory)
-	card.score(name+": growth over one of "+humanize.Bytes(uint64(small.size)), large.peak/small.peak, "x", flatMemory)
+	growth := flatMemory
+	if large.size < 5*small.size {
+		growth = target{} // whole copies of the log made the two too alike to show any
+	}
+	card.score(name+": growth over one of "+humanize.Bytes(uint64(small.size)), large.peak/small.peak, "x", growth)
 	return nil
 }
 
