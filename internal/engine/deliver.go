@@ -98,6 +98,11 @@ func (d *delivery) run(ctx context.Context) error {
 
 // session delivers from the queue's cursor until it is told to finish, or something fails.
 func (d *delivery) session(ctx context.Context, trouble *outage) error {
+	// The last session's failed commit may be on disk. It must go before a writer
+	// acts on notes that do not show it, as by removing what it called delivered.
+	if err := d.Journal.Commit(journal.Commit{}); err != nil {
+		return fmt.Errorf("cannot write the journal: %w", err)
+	}
 	reader, ledger := d.Journal.Read(d.sink.Name), &ledger{delivery: d}
 	w, err := d.sink.component.Open(ctx, ledger)
 	if err != nil {
