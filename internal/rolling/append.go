@@ -146,31 +146,31 @@ func (a *appender) writeChunk(f *appendFile, c *component.Chunk) error {
 	}
 	f.dirty, f.used = true, time.Now()
 	if c.Header != "" {
-		if err := f.needHeader(handle, c.Header); err != nil {
+		if err := f.needHeader(a.fs, handle, c.Header); err != nil {
 			return err
 		}
 		original := c
 		c = codec.AlignCSV(c, f.header, func(row int, err error) { a.ledger.Reject(original, row, err) })
 	}
-	return f.write(handle, c)
+	return f.write(a.fs, handle, c)
 }
 
 // needHeader writes header into an empty file, or reads the one that is there.
-func (f *appendFile) needHeader(handle vfs.File, header string) (err error) {
+func (f *appendFile) needHeader(fsys vfs.FS, handle vfs.File, header string) (err error) {
 	switch {
 	case f.at == 0:
 		f.header = header
 		line := new(component.Chunk)
 		line.Append([]byte(header))
-		return f.write(handle, line)
+		return f.write(fsys, handle, line)
 	case f.header == "":
 		f.header, err = readHeader(handle)
 	}
 	return err
 }
 
-func (f *appendFile) write(handle vfs.File, c *component.Chunk) error {
-	done, err := f.match(handle, c)
+func (f *appendFile) write(fsys vfs.FS, handle vfs.File, c *component.Chunk) error {
+	done, err := f.match(fsys, handle, c)
 	if err != nil || done == len(c.Data) {
 		return err
 	}

@@ -66,6 +66,29 @@ func TestOtherWritersKeepTheirLines(t *testing.T) {
 	a.want(files{"a.log": "a1\nb1\n\x00binary\na2\nb2\n" + strings.Repeat("long", 1000) + "\na3\nb3\n"})
 }
 
+func TestSinksThatShareAFileLoseNothingToAPowerCut(t *testing.T) {
+	for seed := range uint64(200) {
+		disk := simdisk.New(seed)
+		other(t, disk, "a.log", "")
+		sinks := []*rig{newRig(t, disk, "a.log"), newRig(t, disk, "a.log")}
+		var lines []string
+		for i := range 12 {
+			lines = append(lines, fmt.Sprintf("<%d %s>", i, strings.Repeat("x", i*int(seed)%300)))
+			sinks[i%2].send(lines[i])
+		}
+		disk.Reboot()
+		sinks[seed%2].reopen()
+		sinks[seed%2].sync()
+		sinks[1-seed%2].reopen()
+		sinks[1-seed%2].finish()
+		for _, line := range lines {
+			if !strings.Contains("\n"+disk.Files("/srv")["a.log"], "\n"+line+"\n") {
+				t.Fatalf("seed %d: the line %.8s is lost", seed, line)
+			}
+		}
+	}
+}
+
 func TestNewRecordIsNotTakenForAnotherWritersLine(t *testing.T) {
 	r := newRig(t, simdisk.New(1), "a.log")
 	r.send("first")

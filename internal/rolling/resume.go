@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice/component"
 	"sluice/internal/vfs"
@@ -18,8 +20,8 @@ import (
 // This file reads what an appended file holds already: how far an appender got
 // before it was cut short, and what others left there.
 
-// sector is the least that a disk loses of a write.
-const sector = 512
+// mending keeps two sinks that share a file from both filling the same hole in it.
+var mending sync.Mutex
 
 // resumeAll returns the files that may hold bytes of the replay, and forgets the others.
 func (s *Sink) resumeAll(ledger component.Ledger) (map[string]*appendFile, error) {
@@ -75,47 +77,72 @@ func (s *Sink) follow(name string, id vfs.ID) (string, vfs.Info, error) {
 
 // match looks for the records of c from f.at on, between lines that others
 // wrote, and returns how many bytes of c are in the file.
-func (f *appendFile) match(handle vfs.File, c *component.Chunk) (done int, err error) {
+//
+// A power cut or a failed sync can leave zeros where data was written, so a zero
+// stands for any byte, and is mended in place. Cutting the file there would be
+// simpler, and would destroy what others have written after the hole.
+func (f *appendFile) match(fsys vfs.FS, handle vfs.File, c *component.Chunk) (done int, err error) {
 	if !f.matching() {
 		return 0, nil
 	}
+	mending.Lock()
+	defer mending.Unlock()
 	if f.tidy, err = startsLine(handle, f.at); err != nil {
 		return 0, err
 	}
-	// Room for any record, and to see whether zeros in it are a hole.
-	rest := bufio.NewReaderSize(io.NewSectionReader(handle, f.at, f.end-f.at), len(c.Data)+2*sector)
+	rest := bufio.NewReaderSize(io.NewSectionReader(handle, f.at, f.end-f.at), len(c.Data))
 	for i := 0; i < len(c.Ends) && f.matching(); {
-		record := c.Records(i, i+1)
-		have, err := rest.Peek(int(min(int64(len(record)+sector), f.end-f.at)))
+		want := c.Records(i, i+1)
+		if !f.tidy {
+			want = []byte{'\n'} // from endLastLine
+		}
+		want = want[:min(int64(len(want)), f.end-f.at)]
+		have, err := rest.Peek(len(want))
 		if err != nil {
 			return 0, err
 		}
-		same := 0
-		for f.tidy && same < min(len(have), len(record)) && have[same] == record[same] {
-			same++
-		}
 		switch {
-		case same == len(record) || same == len(have):
-			_, _ = rest.Discard(same) // they were peeked at
-			f.at, done, i = f.at+int64(same), done+same, i+1
-		case isHole(have[same:], f.at+int64(same)):
-			// Nothing after a hole was synced, so all of it is still to come from the journal.
-			f.at += int64(same)
-			f.end = f.at
-			return done + same, handle.Truncate(f.at)
+		case bytes.Equal(have, want):
+		case couldBe(have, want):
+			if err := mend(fsys, f.path, want, f.at); err != nil {
+				return 0, err
+			}
 		default:
 			if err := f.skipLine(rest); err != nil {
 				return 0, err
 			}
+			continue
 		}
+		if f.tidy {
+			done, i = done+len(want), i+1
+		}
+		_, _ = rest.Discard(len(want)) // they were peeked at
+		f.at, f.tidy = f.at+int64(len(want)), true
 	}
 	return done, nil
 }
 
-// isHole tells what a power cut leaves, zeros up to the end of a sector or of
-// the file, from a zero byte that someone wrote.
-func isHole(data []byte, offset int64) bool {
-	return len(bytes.TrimLeft(data[:min(int64(len(data)), sector-offset%sector)], "\x00")) == 0
+func couldBe(have, want []byte) bool {
+	for i, c := range have {
+		if c != 0 && c != want[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// mend leaves the sync to the next checkpoint, through the file's other handle.
+func mend(fsys vfs.FS, name string, data []byte, offset int64) error {
+	local, ok := fsys.(vfs.Local)
+	if !ok {
+		return fmt.Errorf("%s has zeros at offset %d, and cannot be written over", name, offset)
+	}
+	f, err := local.Overwrite(name)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteAt(data, offset)
+	return errors.Join(err, f.Close())
 }
 
 // skipLine steps over a line that someone else wrote.
