@@ -191,7 +191,8 @@ type Commit struct {
 }
 
 // Commit makes c durable. After an error nothing has changed, and it may be
-// tried again; only a crash before then could still find it committed, whole.
+// tried again. But a crash could still find it committed, whole, until another
+// commit succeeds; an empty one will do.
 func (j *Journal) Commit(c Commit) error {
 	j.committing.Lock()
 	defer j.committing.Unlock()

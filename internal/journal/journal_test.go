@@ -168,6 +168,20 @@ func commitThroughFaults(t *testing.T, disk *simdisk.Disk) {
 	check(open(t, disk))
 }
 
+func TestEmptyCommitAnnulsAFailedOne(t *testing.T) {
+	for seed := range uint64(20) {
+		disk := simdisk.New(seed)
+		j := open(t, disk)
+		disk.Inject(2, simdisk.Fail) // both copies are written, and then one is synced
+		wantError(t, j.Commit(Commit{Notes: State{"a": {"k": {1}}}}), "input/output error")
+		must(t, j.Commit(Commit{}))
+		disk.Reboot()
+		if notes := open(t, disk).Notes("a"); notes != nil {
+			t.Fatalf("seed %d: the failed commit is there: %v", seed, notes)
+		}
+	}
+}
+
 func TestNotesSurviveSnapshots(t *testing.T) {
 	disk := simdisk.New(1)
 	j := open(t, disk)
