@@ -24,7 +24,7 @@ var comparisons = []function{
 
 	elComparison("lt", less), elComparison("le", less|equal),
 	elComparison("gt", greater), elComparison("ge", greater|equal),
-	{el: "equals", params: takes(Any, Any), result: Bool, build: elIn},
+	{el: "equals", params: takes(Any, Any), result: Bool, build: elEquals},
 	{el: "in", params: takes(Any, Any), variadic: true, result: Bool, build: elIn},
 	textTest("", "equalsIgnoreCase", strings.EqualFold),
 }
@@ -280,13 +280,20 @@ func elComparison(name string, set order) function {
 	return function{el: name, params: takes(Any, Any), result: Bool, build: build}
 }
 
+// elEquals is elIn, except that a date counts as its milliseconds since 1970.
+func elEquals(c *compiler, args []*Expr) evalFunc {
+	for i, arg := range args {
+		if arg.typ == Time && arg.form != asInstant {
+			args[i] = c.convert(arg, Int)
+		}
+	}
+	return elIn(c, args)
+}
+
 // elIn compares by text, so "1.0" is not 1. Null equals nothing.
 func elIn(c *compiler, args []*Expr) evalFunc {
 	texts := make([]*Expr, len(args))
 	for i, arg := range args {
-		if arg.typ == Time {
-			arg = c.convert(arg, Int)
-		}
 		texts[i] = c.convert(arg, Text)
 	}
 	subject, items := texts[0], texts[1:]

@@ -13,6 +13,7 @@ type Expr struct {
 	eval   evalFunc
 	typ    Type
 	offset int
+	form   timeForm
 
 	constant bool
 	value    record.Value   // if constant
@@ -86,6 +87,8 @@ func (c *compiler) compile(n *Node, depth int) *Expr {
 		return constAt(n.Offset, n.Value)
 	case n.Kind == Field:
 		return c.field(n)
+	case c.language == EL:
+		return c.elCall(n, depth)
 	}
 	args := make([]*Expr, len(n.Args))
 	for i, arg := range n.Args {
@@ -192,6 +195,9 @@ func (c *compiler) convert(e *Expr, want Type) *Expr {
 		return c.fail(e.offset, "expected %s here, not %s", want, e.typ)
 	}
 	convert := conversions[c.language][want]
+	if want == Text && e.form != 0 {
+		convert = e.form.text
+	}
 	converted := &Expr{typ: want, offset: e.offset}
 	converted.eval = func(r *record.Record, a *record.Arena) (record.Value, error) {
 		v, err := e.eval(r, a)

@@ -15,7 +15,7 @@ import (
 // SQL fails the record and Expression Language mostly yields null.
 var conversions = [...][Time + 1]func(*record.Arena, record.Value) (record.Value, error){
 	SQL: {Bool: sqlBool, Int: whole(sqlNumber), Number: sqlNumber, Text: sqlText, Time: sqlTime},
-	EL:  {Bool: elBool, Int: whole(elNumber), Number: elNumber, Text: elText},
+	EL:  {Bool: elBool, Int: elWhole, Number: elNumber, Text: elText},
 }
 
 // noValue reports whether text is how logs write that there is none.
@@ -79,7 +79,9 @@ func elNumber(_ *record.Arena, v record.Value) (record.Value, error) {
 		return null, tooLarge(v)
 	case !n.IsNull() && !strings.HasSuffix(s, "."):
 		return n, nil
-	case s == "NaN" || digits == "Infinity":
+	case digits == "NaN":
+		return record.Float(math.NaN()), nil
+	case digits == "Infinity":
 		f, err := strconv.ParseFloat(s, 64)
 		return record.Float(f), err
 	case len(digits) > 2 && strings.EqualFold(digits[:2], "0x") && strings.Trim(digits[2:], "0123456789abcdefABCDEF") == "":
@@ -92,24 +94,41 @@ func elNumber(_ *record.Arena, v record.Value) (record.Value, error) {
 	return null, nil
 }
 
+// elWhole cuts toward zero, and like Java takes the nearest whole number that there is.
+func elWhole(a *record.Arena, v record.Value) (record.Value, error) {
+	n, err := elNumber(a, v)
+	if n.Kind() == record.KindFloat {
+		n = record.Int(saturate(n.Float()))
+	}
+	return n, err
+}
+
 // elText prints computed decimals as Java does. One that was read keeps its spelling.
 func elText(a *record.Arena, v record.Value) (record.Value, error) {
-	f := v.Float()
-	switch abs := math.Abs(f); {
-	case v.Spelling() != "" || f == 0 || math.IsNaN(f) || abs >= 1e-3 && abs < 1e7:
+	if v.Kind() != record.KindFloat || v.Spelling() != "" {
 		return sqlText(a, v)
+	}
+	return record.Text(a.Seal(appendJavaFloat(a.Buffer(), v.Float()))), nil
+}
+
+func appendJavaFloat(dst []byte, f float64) []byte {
+	switch abs := math.Abs(f); {
+	case f == 0 || math.IsNaN(f) || abs >= 1e-3 && abs < 1e7:
+		return record.Float(f).AppendText(dst)
 	case math.IsInf(f, 1):
-		return record.Text("Infinity"), nil
+		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
-		return record.Text("-Infinity"), nil
+		return append(dst, "-Infinity"...)
+	case abs == math.SmallestNonzeroFloat64: // Java prints at least two digits
+		return append(strconv.AppendFloat(dst, math.Copysign(4.9, f), 'f', 1, 64), "E-324"...)
 	}
 	var scratch [32]byte
 	mantissa, exponent := scientific(scratch[:0], f)
-	buf := append(a.Buffer(), mantissa...)
+	dst = append(dst, mantissa...)
 	if !bytes.ContainsRune(mantissa, '.') {
-		buf = append(buf, ".0"...)
+		dst = append(dst, ".0"...)
 	}
-	return record.Text(a.Seal(strconv.AppendInt(append(buf, 'E'), exponent, 10))), nil
+	return strconv.AppendInt(append(dst, 'E'), exponent, 10)
 }
 
 // scientific splits the shortest decimal that stands for the finite f.

@@ -24,6 +24,9 @@ type function struct {
 	subjectless bool // Expression Language calls it without a subject
 	varies      bool // constant arguments do not make it constant
 
+	elStrict bool     // in Expression Language, a null after the subject fails the record
+	form     timeForm // how Expression Language prints the time that it yields
+
 	// A function of up to three values has call. A null argument makes its
 	// result null in SQL and elNull in Expression Language, unless it seesNull.
 	call     callFunc
@@ -39,7 +42,7 @@ type callFunc func(a *record.Arena, x, y, z record.Value) (record.Value, error)
 func takes(types ...Type) []Type { return types }
 
 // table holds every function and operator, by language and name.
-var table = index(logicFunctions, comparisons, textFunctions, patternFunctions, numberFunctions, valueFunctions)
+var table = index(logicFunctions, comparisons, textFunctions, patternFunctions, numberFunctions, valueFunctions, elFunctions)
 
 func index(groups ...[]function) [2]map[string]*function {
 	byName := [2]map[string]*function{{}, {}}

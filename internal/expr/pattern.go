@@ -16,50 +16,58 @@ var patternFunctions = []function{
 	{sql: "LIKE", params: takes(Text, Text, Text), optional: 1, result: Bool, build: like},
 	{sql: "REGEXP_LIKE", el: "find", params: takes(Text, Text), result: Bool, build: matching(anywhere)},
 	{el: "matches", params: takes(Text, Text), result: Bool, build: matching(entirely)},
-	{sql: "REGEXP_REPLACE", el: "replaceAll", params: takes(Text, Text, Text), result: Text, build: replacing(true)},
-	{el: "replaceFirst", params: takes(Text, Text, Text), result: Text, build: replacing(false)},
+	{sql: "REGEXP_REPLACE", el: "replaceAll", params: takes(Text, Text, Text), result: Text, elStrict: true, build: replacing(true)},
+	{el: "replaceFirst", params: takes(Text, Text, Text), result: Text, elStrict: true, build: replacing(false)},
 	{el: "replaceByPattern", params: takes(Text, Text), result: Text, build: replaceByPattern},
 }
 
 func anywhere(pattern string) (*regex.Regexp, error) { return regex.Compile(pattern, regex.Java) }
 func entirely(pattern string) (*regex.Regexp, error) { return regex.CompileWhole(pattern, regex.Java) }
 
-// withPattern compiles a call on a subject, a pattern and perhaps one more text.
-// A constant pattern is compiled at load. Of those that come from records, the
-// latest is remembered.
-func withPattern[P any](c *compiler, args []*Expr, elNull record.Value, compile func(string) (P, error),
-	run func(a *record.Arena, pattern P, subject, extra string) (record.Value, error),
-) evalFunc {
+// prepared returns compile for the values of arg, which is a pattern, a zone or
+// the like. A constant is compiled at load. Of the values that come from
+// records, the latest is remembered.
+func prepared[P any](c *compiler, arg *Expr, what string, compile func(string) (P, error)) func(string) (P, error) {
 	type compiled struct {
 		text    string
 		pattern P
 	}
 	var latest atomic.Pointer[compiled]
-	load := func(text string) (*compiled, error) {
+	load := func(text string) (P, error) {
+		if p := latest.Load(); p != nil && p.text == text {
+			return p.pattern, nil
+		}
 		text = strings.Clone(text)
 		pattern, err := compile(text)
 		if err != nil {
 			// Not wrapped: an offset in the pattern is not one in the expression.
-			return nil, fmt.Errorf("in the pattern %s: %s", Quote(record.Text(text)), err.Error())
+			return pattern, fmt.Errorf("in the %s %s: %s", what, Quote(record.Text(text)), err.Error())
 		}
-		p := &compiled{text, pattern}
-		latest.Store(p)
-		return p, nil
+		latest.Store(&compiled{text, pattern})
+		return pattern, nil
 	}
-	fixed := args[1].constant && !args[1].value.IsNull()
-	if fixed {
-		if _, err := load(args[1].value.Text()); err != nil {
-			return c.fail(args[1].offset, "%w", err).eval
-		}
+	if !arg.constant || arg.value.IsNull() {
+		return load
 	}
-	return c.plain(&function{elNull: elNull, call: func(a *record.Arena, subject, text, extra record.Value) (_ record.Value, err error) {
-		p := latest.Load()
-		if !fixed && (p == nil || p.text != text.Text()) {
-			if p, err = load(text.Text()); err != nil {
-				return null, err
-			}
+	pattern, err := load(arg.value.Text())
+	if err != nil {
+		c.fail(arg.offset, "%w", err)
+		err = errReported
+	}
+	return func(string) (P, error) { return pattern, err }
+}
+
+// withPattern compiles a call on a subject, a pattern and perhaps one more text.
+func withPattern[P any](c *compiler, args []*Expr, elNull record.Value, compile func(string) (P, error),
+	run func(a *record.Arena, pattern P, subject, extra string) (record.Value, error),
+) evalFunc {
+	load := prepared(c, args[1], "pattern", compile)
+	return c.plain(&function{elNull: elNull, call: func(a *record.Arena, subject, text, extra record.Value) (record.Value, error) {
+		pattern, err := load(text.Text())
+		if err != nil {
+			return null, err
 		}
-		return run(a, p.pattern, subject.Text(), extra.Text())
+		return run(a, pattern, subject.Text(), extra.Text())
 	}}, args)
 }
 

@@ -25,7 +25,7 @@ var textFunctions = []function{
 	search("STRPOS", "", strings.Index, 1), search("", "indexOf", strings.Index, 0), search("", "lastIndexOf", strings.LastIndex, 0),
 
 	{sql: "SUBSTRING,SUBSTR", params: takes(Text, Int, Int), optional: 1, result: Text, call: sqlSubstring},
-	{el: "substring", params: takes(Text, Int, Int), optional: 1, result: Text, elNull: record.Text(""), call: elSubstring},
+	{el: "substring", params: takes(Text, Int, Int), optional: 1, result: Text, elNull: record.Text(""), elStrict: true, call: elSubstring},
 	{sql: "LEFT", params: takes(Text, Int), result: Text, call: left},
 	{sql: "RIGHT", params: takes(Text, Int), result: Text, call: right},
 	{sql: "SPLIT_PART", params: takes(Text, Text, Int), result: Text, call: splitPart},
@@ -37,8 +37,8 @@ var textFunctions = []function{
 	{el: "prepend", params: takes(Text, Text), result: Text, build: prepend},
 	{el: "padLeft", params: takes(Text, Int, Text), optional: 1, result: Text, seesNull: true, call: pad(true)},
 	{el: "padRight", params: takes(Text, Int, Text), optional: 1, result: Text, seesNull: true, call: pad(false)},
-	{el: "repeat", params: takes(Text, Int, Int), optional: 1, result: Text, varies: true, elNull: record.Text(""), call: repeat},
-	{sql: "REPLACE", el: "replace", params: takes(Text, Text, Text), result: Text, call: replace},
+	{el: "repeat", params: takes(Text, Int, Int), optional: 1, result: Text, varies: true, elNull: record.Text(""), elStrict: true, call: repeat},
+	{sql: "REPLACE", el: "replace", params: takes(Text, Text, Text), result: Text, elStrict: true, call: replace},
 }
 
 // maxText keeps a count or a replacement that comes from a record from taking all memory.
@@ -132,7 +132,7 @@ func search(sql, el string, index func(s, t string) int, first int64) function {
 		}
 		return record.Int(first - 1), nil
 	}
-	return function{sql: sql, el: el, params: takes(Text, Text), result: Int, elNull: record.Int(-1), call: call}
+	return function{sql: sql, el: el, params: takes(Text, Text), result: Int, elNull: record.Int(-1), elStrict: true, call: call}
 }
 
 func sqlSubstring(_ *record.Arena, s, from, count record.Value) (record.Value, error) {

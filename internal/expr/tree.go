@@ -32,6 +32,8 @@ const (
 const (
 	Join     = "(join)"     // the pieces of a template
 	Indirect = "(indirect)" // ${${name}}
+	Quoted   = "(quoted)"   // '${name}'
+
 )
 
 // Node is one part of a parsed expression.

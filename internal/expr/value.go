@@ -9,7 +9,6 @@ import (
 
 // valueFunctions reach values, and change their types.
 var valueFunctions = []function{
-	{el: "literal", params: takes(Any), subjectless: true, build: same},
 	{el: Indirect, params: takes(Text), subjectless: true, varies: true, build: indirect},
 	{sql: "ITEM OF", params: takes(Any, Any), call: item},
 

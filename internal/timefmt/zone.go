@@ -96,3 +96,15 @@ func localOffset(wall int64, zone *time.Location) int {
 	}
 	return before
 }
+
+// MoveWall changes what the clocks of t's zone show, and returns the instant at
+// which they show that. Like java.time, it keeps t's offset if it can. The times
+// that change takes and returns are readings of a clock, held as UTC.
+func MoveWall(t time.Time, change func(time.Time) time.Time) time.Time {
+	_, east := t.Zone()
+	wall := change(t.UTC().Add(time.Duration(east) * time.Second))
+	if _, then := time.Unix(wall.Unix()-int64(east), 0).In(t.Location()).Zone(); then != east {
+		east = localOffset(wall.Unix(), t.Location())
+	}
+	return wall.Add(-time.Duration(east) * time.Second)
+}

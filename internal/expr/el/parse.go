@@ -246,8 +246,7 @@ func (p *parser) quoted() (*expr.Node, error) {
 	pieces, err := inner.template()
 	n := join(offset, pieces)
 	if len(pieces) == 1 && pieces[0].Tree != nil {
-		n = expr.NewCall(offset, "toString", n)
-		n.Subject = true
+		n = expr.NewCall(offset, expr.Quoted, n)
 	}
 	return n, err
 }

@@ -33,7 +33,7 @@ func Print(tree *expr.Node) string {
 
 // isText reports whether n can be written only as a template or a string.
 func isText(n *expr.Node) bool {
-	return n.Value.Kind() == record.KindText || n.Kind == expr.Call && n.Name == expr.Join
+	return n.Value.Kind() == record.KindText || n.Kind == expr.Call && (n.Name == expr.Join || n.Name == expr.Quoted)
 }
 
 func chain(n *expr.Node) string {
