@@ -64,7 +64,7 @@ func (t *tailer) number(fresh []*stream) {
 	}
 	t.passOverHistory()
 	files := slices.Collect(maps.Keys(byFile))
-	sortByAge(files)
+	t.sortByAge(files)
 	for _, f := range files {
 		t.order++
 		byFile[f].Order = t.order
@@ -80,21 +80,35 @@ func (t *tailer) number(fresh []*stream) {
 }
 
 // sortByAge puts the oldest first, and each live log after all its rotated files.
-func sortByAge(files []*found) {
-	newest := map[string]time.Time{}
+// Where times do not tell, logrotate's numbers do: the higher, the older.
+func (t *tailer) sortByAge(files []*found) {
+	type age struct {
+		time.Time
+		number int
+	}
+	ages, newest, oldestPlain := map[*found]age{}, map[string]time.Time{}, map[string]age{}
 	for _, f := range files {
-		if family := unrotated(f.path); f.Modified.After(newest[family]) {
-			newest[family] = f.Modified
+		family, a := unrotated(f.path), age{Time: f.Modified}
+		if !t.dropFolder() {
+			a.number = rotationNumber(f.path)
+		}
+		if ages[f] = a; a.After(newest[family]) {
+			newest[family] = a.Time
+		}
+		if !f.isPacked() && a.number > oldestPlain[family].number {
+			oldestPlain[family] = a
 		}
 	}
-	age := func(f *found) time.Time {
+	for f, a := range ages {
 		if at, isFamily := newest[f.path]; isFamily && !f.Deleted {
-			return at.Add(1)
+			ages[f] = age{Time: at.Add(1)}
+		} else if plain, ok := oldestPlain[unrotated(f.path)]; ok && a.number > plain.number && a.After(plain.Time) {
+			ages[f] = age{plain.Time, a.number} // the archive has the time of its packing
 		}
-		return f.Modified
 	}
-	slices.SortFunc(files, func(a, b *found) int {
-		return cmp.Or(age(a).Compare(age(b)), cmp.Compare(a.ID.Born, b.ID.Born), strings.Compare(a.path, b.path))
+	slices.SortFunc(files, func(f, g *found) int {
+		a, b := ages[f], ages[g]
+		return cmp.Or(a.Compare(b.Time), cmp.Compare(b.number, a.number), cmp.Compare(f.ID.Born, g.ID.Born), strings.Compare(f.path, g.path))
 	})
 }
 

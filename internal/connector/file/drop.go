@@ -13,7 +13,7 @@ const doneSuffix = ".done"
 // finishDropped lines a file up for clearAway if it is read and its writer is done.
 func (t *tailer) finishDropped(s *turn) {
 	switch {
-	case s.quiet < t.Settle:
+	case s.quiet() < t.Settle:
 		t.wakeWhenQuiet(s, t.Settle)
 	case !s.pending && t.hold(s.stream) == nil && !s.open.file.BeingWritten():
 		t.finished = append(t.finished, s.stream)

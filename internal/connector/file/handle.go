@@ -26,16 +26,19 @@ func (t *tailer) hold(s *stream) (err error) {
 func isIdle(s *stream) bool { return !s.unread && !s.pending }
 
 // freeHandle reports whether a handle is free, if need be after closing a file
-// that is expendable and can be opened again by name.
+// that is expendable and can be opened again by name, or is deleted and read.
 func (t *tailer) freeHandle(expendable func(*stream) bool) bool {
 	tries := 0
 	for s := range t.held {
 		if len(t.held) < t.handles || tries == idleSearch {
 			break
 		}
-		if s.listed && expendable(s) {
+		if !s.listed && (!s.info.Deleted || !isIdle(s)) {
+			continue
+		}
+		if expendable(s) {
 			t.release(s)
-		} else if s.listed {
+		} else {
 			tries++
 		}
 	}

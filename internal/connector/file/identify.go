@@ -24,7 +24,7 @@ var errDoubtful = errors.New("another file may fit better")
 
 // identify returns the new streams among files, and the paths that must wait for another scan.
 func (t *tailer) identify(files []*found) (fresh []*stream, undecided []string) {
-	sortByAge(files)
+	t.sortByAge(files)
 	// Originals go before their copies: logs before rotated names, and those before archives.
 	var ranks [3][]*found
 	for _, f := range files {
@@ -101,7 +101,7 @@ func (t *tailer) place(f *found) (placed bool, emptied []*found, err error) {
 func originals(f *found, origins []*stream) []*stream {
 	var live []*stream
 	for _, s := range slices.Backward(origins) {
-		readable, elsewhere := s.listed || s.open != nil, f.path != s.Path && f.path != s.Home
+		readable, elsewhere := s.listed || s.open != nil, f.path != s.Path && !takesName(f, s)
 		if readable && elsewhere && (!s.isPacked() || isTwin(f, s)) && !slices.Contains(live, s) {
 			if live = append(live, s); len(live) == maxCompares {
 				break
@@ -113,6 +113,12 @@ func originals(f *found, origins []*stream) []*stream {
 
 // isTwin reports whether one is the other, packed or unpacked, going by their names.
 func isTwin(f *found, s *stream) bool { return unpackedName(f.path) == unpackedName(s.Path) }
+
+// takesName reports whether f is where s was first seen, as its next generation
+// would be. A rotated file that is unpacked again is not that.
+func takesName(f *found, s *stream) bool {
+	return f.path == s.Home && (!s.isPacked() || !isTwin(f, s) || unrotated(f.path) == f.path || f.path == s.Path)
+}
 
 // isCopying reports whether f is a copy of the live stream s. Such a file is
 // left alone: if the original is then truncated or deleted, it takes over.
@@ -175,7 +181,7 @@ func (t *tailer) adopt(f *found, c *content, origins []*stream) (bool, error) {
 		t.arrived[best.Home] = true
 	}
 	t.release(best)
-	best.unread, best.Packed = true, 0
+	best.unread, best.Packed, best.longest = true, 0, 0
 	t.attach(best, f)
 	t.byPath[f.path] = best
 	return true, nil
@@ -183,7 +189,7 @@ func (t *tailer) adopt(f *found, c *content, origins []*stream) (bool, error) {
 
 // succeeds says whether f carries on the stream s, which the scan did not find.
 func (t *tailer) succeeds(f *found, c *content, s *stream) (verdict, error) {
-	inPlace := f.path == s.Home || f.path == s.Path && !rotatedFrom(filepath.Base(f.path), s.homeName())
+	inPlace := takesName(f, s) || f.path == s.Path && !rotatedFrom(filepath.Base(f.path), s.homeName())
 	// Once its path was seen without it, the same lines there are written anew.
 	if inPlace && (f.path != s.Path || s.Gone != 0 && !sameButForDevice(s.ID, f.ID)) {
 		return different, nil

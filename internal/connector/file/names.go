@@ -3,6 +3,7 @@ package file
 import (
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"sluice/internal/codec"
@@ -37,6 +38,15 @@ func unrotated(path string) string {
 	}
 	dir, name := filepath.Split(path)
 	return dir + rotationSuffix.ReplaceAllString(name, "")
+}
+
+// rotationNumber turns app.log.2.gz into 2. It is 0 for a name with no such number, or a date.
+func rotationNumber(path string) int {
+	digits := strings.TrimPrefix(filepath.Ext(unpackedName(path)), ".")
+	if n, err := strconv.Atoi(digits); err == nil && len(digits) <= 4 {
+		return n
+	}
+	return 0
 }
 
 // stem turns /logs/app.log.2 into /logs/app, which every rotated name starts with.

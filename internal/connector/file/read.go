@@ -97,7 +97,7 @@ func (t *tailer) verify(s *stream, block []byte, start int64) error {
 
 // ending says how to take the last bytes of a file, which reach up to end.
 func (t *tailer) ending(s *turn, end int64) codec.Ending {
-	quiet := s.quiet
+	quiet := s.quiet()
 	if end != s.size {
 		quiet = 0
 	}

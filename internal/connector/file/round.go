@@ -39,10 +39,13 @@ type turn struct {
 	*stream
 	size     int64
 	modified time.Time
-	quiet    time.Duration // how long the file had been unchanged
+	measured time.Time
 	quota    int64
 	early    bool // see mayBegin
 }
+
+// quiet returns how long the file was known to be unchanged.
+func (s *turn) quiet() time.Duration { return max(0, s.measured.Sub(s.changed)) }
 
 // plan starts a round.
 func (t *tailer) plan(now time.Time) {
@@ -85,7 +88,7 @@ func (t *tailer) measure(s *stream) turn {
 	if info, ok := t.stat(s); ok {
 		s.observe(info, now)
 	}
-	return turn{stream: s, size: s.info.Size, modified: s.info.Modified, quiet: now.Sub(s.changed), quota: quantum}
+	return turn{stream: s, size: s.info.Size, modified: s.info.Modified, measured: now, quota: quantum}
 }
 
 // mayBegin keeps a stream that has read nothing from overtaking earlier lines.
@@ -160,7 +163,7 @@ func (t *tailer) wake(s *stream, d time.Duration) {
 
 // wakeWhenQuiet has s looked at when it will have been unchanged for d.
 func (t *tailer) wakeWhenQuiet(s *turn, d time.Duration) {
-	if s.quiet < d {
+	if s.quiet() < d {
 		t.wake(s.stream, time.Until(s.changed.Add(d)))
 	}
 }
@@ -179,11 +182,11 @@ func (t *tailer) retry(s *turn, err error) {
 		t.wake(s.stream, roundPace)
 		return
 	}
-	if s.listed || s.isPacked() || s.quiet >= keepStray { // a handle may be all that is left of the file
+	if s.listed || s.isPacked() || s.quiet() >= keepStray { // a handle may be all that is left of the file
 		t.release(s.stream)
 	}
 	// A packed file that stops short is most likely still being written.
-	if errors.Is(err, io.ErrUnexpectedEOF) && s.quiet < t.Settle {
+	if errors.Is(err, io.ErrUnexpectedEOF) && s.quiet() < t.Settle {
 		t.holdUpNewer(s.stream)
 		t.wake(s.stream, strayPoll)
 		return
@@ -238,12 +241,12 @@ func (t *tailer) awaitLateLines(s *turn) {
 		keep = max(keep, keepStray)
 	}
 	switch {
-	case t.in.Once() && (s.listed || !s.pending), s.quiet >= keep:
+	case t.in.Once() && (s.listed || !s.pending), s.quiet() >= keep:
 		t.release(s.stream)
 	case s.listed:
 		t.wakeWhenQuiet(s, keep)
 	default:
-		t.wake(s.stream, strayPoll)
+		t.wake(s.stream, strayPoll*time.Duration(1+len(t.held)/400)) // many are polled less often
 	}
 }
 

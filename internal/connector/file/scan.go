@@ -118,7 +118,10 @@ func (t *tailer) reconcile(l listing, moving []string) {
 	for _, path := range append(moving, undecided...) {
 		t.rescan = true
 		for _, s := range t.origins(path) {
-			t.unsettled[s.family] = true
+			// That job-1 comes and goes says nothing of job-2.
+			if path != s.Home || s.Name == s.family {
+				t.unsettled[s.family] = true
+			}
 		}
 	}
 	t.markMissing(fresh)
@@ -149,13 +152,13 @@ func (t *tailer) markMissing(fresh []*stream) {
 		if s.listed {
 			continue
 		}
-		if s.open != nil {
+		if s.open != nil && s.Gone == 0 {
 			t.wake(s, 0)
 		}
 		if t.unsettled[s.family] && s.open == nil {
 			continue
 		}
-		left := s.info.Size - s.Offset
+		left := s.longest - s.Offset
 		unread := left > 0 && (s.unread || s.pending) && !s.isPacked()
 		if s.Gone == 0 {
 			s.Gone = time.Now().Unix()

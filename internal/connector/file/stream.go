@@ -40,6 +40,7 @@ type stream struct {
 	open    *content
 	info    vfs.Info  // as last seen
 	changed time.Time // when that last differed, by our clock
+	longest int64     // the greatest size that was seen
 	unread  bool      // it may hold bytes that were never looked at
 	pending bool      // it ends in an unfinished record
 	holes   int64     // NUL bytes skipped and not yet logged
@@ -77,7 +78,7 @@ func (s *stream) observe(info vfs.Info, now time.Time) {
 	case s.changed.IsZero() || differs:
 		s.changed = now
 	}
-	s.info, s.unread = info, s.unread || differs
+	s.info, s.longest, s.unread = info, max(s.longest, info.Size), s.unread || differs
 }
 
 func (s *stream) differs(size int64, modified time.Time) bool {
