@@ -77,7 +77,7 @@ func (s *source) Run(ctx context.Context, in component.Intake) error {
 	err := s.runOnce(ctx, in)
 	switch {
 	case ctx.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // we ended it
 	case in.Once():
 		return err
 	case s.restart == "never" && err != nil:

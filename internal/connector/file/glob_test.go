@@ -29,7 +29,7 @@ func TestNeighboursThatTheGlobDoesNotNameAreNeverRead(t *testing.T) {
 	}
 	h.age("app.log.1", time.Hour)
 	h.age("app.log.2", 2*time.Hour)
-	h.pack("app.log.2", ".gz")
+	h.gzip("app.log.2")
 	h.start()
 	h.expect("app.log")
 	for _, name := range []string{"app.err", "app.log.bak", "app-2.log", "app.logger", "other.log.1"} {
@@ -103,7 +103,7 @@ func TestLinkIntoAFolderWhereKubernetesRotates(t *testing.T) {
 	h.stop()
 	h.write(log, "4\n")
 	h.rename(log, log+".20260101-110000")
-	h.pack(log+".20260101-110000", ".gz")
+	h.gzip(log + ".20260101-110000")
 	h.write(log, "5\n")
 	h.rename(log, log+".20260101-120000")
 	h.write(log, "6\n")

@@ -182,8 +182,8 @@ func (h *harness) read(name string) string {
 
 func (h *harness) rename(from, to string) { h.must(os.Rename(h.path(from), h.path(to))) }
 func (h *harness) remove(name string)     { h.must(os.Remove(h.path(name))) }
-func (h *harness) truncate(name string)   { h.must(os.Truncate(h.path(name), 0)) }
-func (h *harness) copy(from, to string)   { h.write(to, h.read(from)) }
+func (h *harness) truncateLog()           { h.must(os.Truncate(h.path("app.log"), 0)) }
+func (h *harness) copyLog(to string)      { h.write(to, h.read("app.log")) }
 
 func (h *harness) link(target, name string) {
 	h.must(os.Symlink(target, h.path(".link")))
@@ -206,9 +206,9 @@ func (h *harness) packed(name, data string) string {
 	return out.String()
 }
 
-// pack does what gzip does, but leaves the archive with the time of its packing.
-func (h *harness) pack(name, extension string) {
-	h.write(name+extension, h.packed(extension, h.read(name)))
+// gzip leaves the archive with the time of its packing, as not every packer keeps the file's.
+func (h *harness) gzip(name string) {
+	h.write(name+".gz", h.packed(".gz", h.read(name)))
 	h.remove(name)
 }
 

@@ -203,7 +203,7 @@ func TestCopyThatIsAPrefixOfALiveFile(t *testing.T) {
 	h.expect("one")
 
 	// Under a rotated name it is a copy for as long as it says nothing else.
-	h.copy("app.log", "app.log.1")
+	h.copyLog("app.log.1")
 	h.write("app.log", "two\n")
 	h.expect("two")
 	h.awaitLog("only a copy")
@@ -211,7 +211,7 @@ func TestCopyThatIsAPrefixOfALiveFile(t *testing.T) {
 	h.expect("one", "its own")
 
 	// Under any other it is a log of its own.
-	h.copy("app.log", "app-2.log")
+	h.copyLog("app-2.log")
 	h.expect("one", "two")
 	h.once()
 }

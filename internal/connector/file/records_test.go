@@ -111,20 +111,21 @@ func TestRecordIsWholeAfterARestartInItsMiddle(t *testing.T) {
 }
 
 func TestSlowSinkDoesNotSplitARecordThatIsStillGrowing(t *testing.T) {
-	h := newMultiline(t, 500*time.Millisecond)
+	h := newMultiline(t, 2*time.Second)
 	filler := numbered("2026", 0, 2*codec.BlockSize/12)
-	h.write("app.log", text(filler)+trace[:28])
-	h.age("app.log", -time.Hour) // so that it is quiet only from when it is first seen
 	stall := sync.OnceFunc(func() {
 		h.write("app.log", trace[28:]+"\n")
 		time.Sleep(h.Multiline.Timeout)
 	})
 	h.in.AfterEmit = func() {
-		if len(h.in.Events()) > 0 {
+		if len(h.in.Events()) > 2 {
 			stall()
 		}
 	}
+	h.write("app.log", text(filler[:2]))
 	h.start()
+	h.await("the first record", func() bool { return len(h.in.Events()) > 0 })
+	h.write("app.log", text(filler[2:])+trace[:28])
 	h.expect(append(filler, trace)...)
 }
 

@@ -58,16 +58,16 @@ func (h *harness) logrotate(directives string) {
 	}
 	has := func(directive string) bool { return slices.Contains(strings.Fields(directives), directive) }
 	if has("delaycompress") && h.exists("app.log.2") {
-		h.pack("app.log.2", ".gz")
+		h.gzip("app.log.2")
 	}
 	if has("copytruncate") {
-		h.copy("app.log", "app.log.1")
-		h.truncate("app.log")
+		h.copyLog("app.log.1")
+		h.truncateLog()
 	} else {
 		h.rename("app.log", "app.log.1")
 	}
 	if has("compress") {
-		h.pack("app.log.1", ".gz")
+		h.gzip("app.log.1")
 	}
 }
 
@@ -118,9 +118,9 @@ func TestCopyThenTruncateIsFinishedFromTheCopy(t *testing.T) {
 	h.expect(lines[:100]...)
 	h.in.Stalled.Store(true)
 	h.write("app.log", text(lines[100:]))
-	h.copy("app.log", "app.log.1")
+	h.copyLog("app.log.1")
 	h.awaitLog("only a copy")
-	h.truncate("app.log")
+	h.truncateLog()
 	h.write("app.log", "after\n")
 	h.in.Stalled.Store(false)
 	h.expect(append(lines[100:], "after")...)
@@ -131,10 +131,10 @@ func TestLinesReadBetweenCopyAndTruncationDoNotMakeTheCopyNew(t *testing.T) {
 	h := newHarness(t, "app.log*")
 	h.write("app.log", "in the copy\n")
 	h.once("in the copy")
-	h.copy("app.log", "app.log.1")
+	h.copyLog("app.log.1")
 	h.write("app.log", "only in the original\n")
 	h.once("only in the original")
-	h.truncate("app.log")
+	h.truncateLog()
 	h.write("app.log", "after\n")
 	h.once("after")
 }
@@ -144,13 +144,13 @@ func TestTruncatedThenLongerThanBeforeIsReadFromTheStart(t *testing.T) {
 	old, longer, longest := numbered("old", 0, 50), numbered("new", 0, 90), numbered("old", 100, 300)
 	h.write("app.log", text(old))
 	h.once(old...)
-	h.truncate("app.log")
+	h.truncateLog()
 	h.write("app.log", text(longer))
 	h.start()
 	h.expect(longer...)
 
-	h.truncate("app.log")
-	h.awaitState("0 bytes read")
+	h.truncateLog()
+	h.awaitState(": 0 bytes read")
 	h.kill()
 	h.write("app.log", text(longest))
 	h.once(longest...)
@@ -246,11 +246,11 @@ func TestBytesThatAreGivenUpAreCounted(t *testing.T) {
 	h.write("app.log", "read\nunended")
 	h.start()
 	h.expect("read")
-	h.truncate("app.log")
+	h.truncateLog()
 	h.awaitLog("no copy of its last bytes")
 }
 
-func TestBusyLogKeepsMovingWhileABigOneIsRead(t *testing.T) {
+func TestSmallLogGetsATurnWhileABigOneIsRead(t *testing.T) {
 	h := newHarness(t, "*.log")
 	h.write("big.log", strings.Repeat(strings.Repeat("x", 64<<10-1)+"\n", 2*quantum>>16))
 	h.age("big.log", time.Hour)
