@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -138,7 +140,7 @@ const recovery = 40
 func Sweep(seed uint64, again bool, scenario func(*Disk)) (runs int) {
 	sound := New(seed)
 	scenario(sound)
-	for at := range sound.steps {
+	for at, by := 0, stride(); at < len(sound.steps); at += by {
 		for fault := Fail; fault <= PowerCut; fault++ {
 			if fault == ShortWrite && sound.steps[at].op != "write" {
 				continue
@@ -154,4 +156,12 @@ func Sweep(seed uint64, again bool, scenario func(*Disk)) (runs int) {
 		}
 	}
 	return runs
+}
+
+// stride thins a sweep out under the race detector, which makes it twenty times slower.
+func stride() int {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 11
+	}
+	return 1
 }
