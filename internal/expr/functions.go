@@ -42,7 +42,7 @@ type callFunc func(a *record.Arena, x, y, z record.Value) (record.Value, error)
 func takes(types ...Type) []Type { return types }
 
 // table holds every function and operator, by language and name.
-var table = index(logicFunctions, comparisons, textFunctions, patternFunctions, numberFunctions, valueFunctions, elFunctions)
+var table = index(logicFunctions, comparisons, textFunctions, patternFunctions, numberFunctions, valueFunctions, elFunctions, sqlFunctions)
 
 func index(groups ...[]function) [2]map[string]*function {
 	byName := [2]map[string]*function{{}, {}}

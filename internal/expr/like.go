@@ -17,18 +17,27 @@ type likePiece struct {
 }
 
 func like(c *compiler, args []*Expr) evalFunc {
-	escape := rune(-1)
-	if len(args) == 3 {
-		s := args[2].value.Text()
-		if utf8.RuneCountInString(s) != 1 {
-			return c.fail(args[2].offset, "expected one character in quotes after ESCAPE").eval
-		}
-		escape = []rune(s)[0]
+	escape, ok := escapeOf(c, args)
+	if !ok {
+		return faulty
 	}
 	compile := func(pattern string) (likePattern, error) { return compileLike(pattern, escape) }
 	return withPattern(c, args[:2], null, compile, func(_ *record.Arena, p likePattern, s, _ string) (record.Value, error) {
 		return record.Bool(p.match(s)), nil
 	})
+}
+
+// escapeOf returns the ESCAPE character among the operands of a pattern test, or -1.
+func escapeOf(c *compiler, args []*Expr) (escape rune, ok bool) {
+	if len(args) < 3 {
+		return -1, true
+	}
+	s := args[2].value.Text()
+	if utf8.RuneCountInString(s) != 1 {
+		c.fail(args[2].offset, "expected one character in quotes after ESCAPE")
+		return -1, false
+	}
+	return []rune(s)[0], true
 }
 
 func compileLike(pattern string, escape rune) (likePattern, error) {

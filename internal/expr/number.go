@@ -100,7 +100,7 @@ func negate(_ *record.Arena, x, _, _ record.Value) (record.Value, error) {
 }
 
 func abs(a *record.Arena, x, _, _ record.Value) (record.Value, error) {
-	if float(x) < 0 {
+	if math.Signbit(float(x)) {
 		return negate(a, x, null, null)
 	}
 	return x, nil

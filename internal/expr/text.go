@@ -38,7 +38,7 @@ var textFunctions = []function{
 	{el: "padLeft", params: takes(Text, Int, Text), optional: 1, result: Text, seesNull: true, call: pad(true)},
 	{el: "padRight", params: takes(Text, Int, Text), optional: 1, result: Text, seesNull: true, call: pad(false)},
 	{el: "repeat", params: takes(Text, Int, Int), optional: 1, result: Text, varies: true, elNull: record.Text(""), elStrict: true, call: repeat},
-	{sql: "REPLACE", el: "replace", params: takes(Text, Text, Text), result: Text, elStrict: true, call: replace},
+	{el: "replace", params: takes(Text, Text, Text), result: Text, elStrict: true, call: replace},
 }
 
 // maxText keeps a count or a replacement that comes from a record from taking all memory.

@@ -3,8 +3,10 @@ package step
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"sluice/component"
+	"sluice/internal/aggregate"
 	"sluice/internal/expr"
 	"sluice/internal/expr/sql"
 	"sluice/record"
@@ -13,13 +15,16 @@ import (
 // SQLType is the sql step.
 var SQLType = component.Type[component.StepOptions]{
 	Name:    "sql",
-	Summary: "Pick, compute and filter fields with a SELECT statement.",
-	Options: func() component.StepOptions { return new(SQL) },
+	Summary: "Pick, compute, filter, group and sort with a SELECT statement.",
+	Options: func() component.StepOptions { return &SQL{Grace: 10 * time.Second, MaxGroups: 1_000_000} },
 }
 
 // SQL holds the options of the sql step.
 type SQL struct {
-	Query string `option:"query,main,required" help:"A statement such as SELECT a, b FROM FLOWFILE WHERE c >= 500."`
+	Query     string        `option:"query,main,required" help:"A statement such as SELECT a, b FROM FLOWFILE WHERE c >= 500."`
+	Window    time.Duration `option:"window" help:"The period of _time that aggregates, DISTINCT, ORDER BY and LIMIT span. Only a pipe can do without."`
+	Grace     time.Duration `option:"grace" help:"How long past its end a window waits for records. Later ones make a further row."`
+	MaxGroups int           `option:"max_groups" help:"How many groups, rows and distinct or listed values the open windows hold before they close early."`
 }
 
 // Build implements component.StepOptions.
@@ -28,34 +33,50 @@ func (o *SQL) Build(scope *component.Scope) (component.Step, error) {
 	if err != nil {
 		return nil, component.InOption(err, "query")
 	}
-	s := &sqlStep{filter: whereStep{expr.Const(record.Bool(true))}}
-	var errs []error
-	for i, c := range query.Columns {
-		errs = append(errs, checkColumn(c, query.Columns[:i]))
-		if c.Tree == nil {
-			s.star = true
-			continue
-		}
-		value, err := expr.Compile(c.Tree, expr.Any, expr.SQL, scope)
-		errs = append(errs, err)
-		if s.star {
-			s.after = append(s.after, assignment{c.Name, value})
-		} else {
-			s.before = append(s.before, assignment{c.Name, value})
-		}
-	}
-	if query.Where != nil {
-		s.filter.condition, err = expr.Compile(query.Where, expr.Bool, expr.SQL, scope)
-		errs = append(errs, err)
-	}
-	scope.Shape = s.shape(scope.Shape)
-	if err := errors.Join(errs...); err != nil {
+	plan, err := query.Plan(scope.Shape, o.Window)
+	if err != nil {
 		return nil, component.InOption(err, "query")
 	}
-	if s.star && len(query.Columns) == 1 {
-		return s.filter, nil // which passes on the very records that it is given
+	rowScope := scope
+	if plan.Grouped {
+		rowScope = &component.Scope{Env: scope.Env, Flow: scope.Flow, Shape: component.Shape{Fields: plan.GroupFields}}
 	}
-	return s, nil
+	s, err := newSQLStep(plan, scope, rowScope)
+	errs := []error{err}
+	for i, c := range query.Columns {
+		errs = append(errs, checkColumn(c, query.Columns[:i]))
+	}
+	var step component.Step = s
+	switch {
+	case plan.SpansRecords():
+		options := aggregate.Options{Window: o.Window, Grace: o.Grace, MaxSize: o.MaxGroups, Where: s.filter.passes, Select: s.project}
+		step, err = aggregate.New(plan, options, scope, rowScope)
+		errs = append(errs, err)
+	case plan.SelectsAll():
+		step = s.filter // which passes on the very records that it is given
+	}
+	scope.Shape = s.shape(rowScope.Shape)
+	if err := errors.Join(component.InOption(errors.Join(errs...), "query"), o.checkWindow(plan, scope)); err != nil {
+		return nil, err
+	}
+	return step, nil
+}
+
+func (o *SQL) checkWindow(plan *sql.Plan, scope *component.Scope) error {
+	switch {
+	case o.Window < 0:
+		return component.InOption(errors.New("a window cannot be negative"), "window")
+	case o.Grace < 0:
+		return component.InOption(errors.New("a grace cannot be negative"), "grace")
+	case o.Window > 0 && o.MaxGroups < 1:
+		return component.InOption(errors.New("max_groups must be 1 or more"), "max_groups")
+	case o.Window > 0 && !plan.SpansRecords():
+		return component.InOption(errors.New("this query takes each record alone, so a window has no effect; remove it, or add an aggregate"), "window")
+	case o.Window == 0 && plan.SpansRecords() && !scope.Bounded:
+		return component.InOption(errors.New("this query needs to see many records, and here the input never ends; "+
+			"give it a window, as in sql: {query: 'SELECT ...', window: 1m}"), "query")
+	}
+	return nil
 }
 
 func checkColumn(c sql.Column, earlier []sql.Column) error {
@@ -78,6 +99,29 @@ type sqlStep struct {
 	filter        whereStep
 	before, after assignments // the columns on either side of the *
 	star          bool
+}
+
+// newSQLStep compiles WHERE in scope, and the SELECT list in rowScope.
+func newSQLStep(plan *sql.Plan, scope, rowScope *component.Scope) (s *sqlStep, err error) {
+	s = &sqlStep{filter: whereStep{expr.Const(record.Bool(true))}}
+	var errs []error
+	for _, c := range plan.Columns {
+		if c.Tree == nil {
+			s.star = true
+			continue
+		}
+		value, err := expr.Compile(c.Tree, expr.Any, expr.SQL, rowScope)
+		errs = append(errs, err)
+		if s.star {
+			s.after = append(s.after, assignment{c.Name, value})
+		} else {
+			s.before = append(s.before, assignment{c.Name, value})
+		}
+	}
+	if plan.Where != nil {
+		s.filter.condition, err = expr.Compile(plan.Where, expr.Bool, expr.SQL, scope)
+	}
+	return s, errors.Join(append(errs, err)...)
 }
 
 func (s *sqlStep) shape(in component.Shape) component.Shape {

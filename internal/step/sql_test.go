@@ -5,7 +5,7 @@ import "testing"
 func TestSQL(t *testing.T) {
 	check := func(query, want string) {
 		t.Helper()
-		expect(t, `{"a":1,"b":"x","m":{"k":2}}`, want, asJSON, &SQL{query})
+		expect(t, `{"a":1,"b":"x","m":{"k":2}}`, want, asJSON, &SQL{Query: query})
 	}
 	check("SELECT b, a FROM FLOWFILE WHERE a = 1", `{"b":"x","a":1}`)
 	check("SELECT a + 1 AS a, a b, a * 3, m.k, missing", `{"a":2,"b":1,"EXPR$2":3,"m.k":2,"missing":null}`)
@@ -21,21 +21,22 @@ func TestSQL(t *testing.T) {
 	check("SELECT a FROM logs", "error: expected FLOWFILE, the only table, not logs")
 	check("SELECT a, FROM FLOWFILE", "error: expected a field, a value or a function, not FROM")
 	check("a = 1", "error: expected SELECT, not a")
-	const why = " is not supported: a query sees one record at a time"
-	check("SELECT DISTINCT a LIMIT 1", "error: DISTINCT"+why+"\nLIMIT"+why)
-	check("SELECT b, count(*) FROM FLOWFILE GROUP BY b", "error: the aggregate COUNT"+why+"\nGROUP BY"+why)
+	check("SELECT t FROM FLOWFILE CROSS JOIN UNNEST(FLOWFILE.tags) AS u(t)",
+		"error: UNNEST is not supported; put a split step before this one, which makes a record of each item of a list")
+	check("SELECT b, count(*) FROM FLOWFILE GROUP BY b",
+		"error: this query needs to see many records, and here the input never ends; give it a window, as in sql: {query: 'SELECT ...', window: 1m}")
 }
 
 func TestSQLClosesTheShape(t *testing.T) {
-	expect(t, `{}`, `error: no step before this one produces a field "b"; the choices are a`, asJSON, &SQL{"SELECT a"}, &Where{"b = 1"})
-	expect(t, "x", `{"message":"x","n":1}`, &SQL{"SELECT *, LENGTH(message) AS n"})
+	expect(t, `{}`, `error: no step before this one produces a field "b"; the choices are a`, asJSON, &SQL{Query: "SELECT a"}, &Where{"b = 1"})
+	expect(t, "x", `{"message":"x","n":1}`, &SQL{Query: "SELECT *, LENGTH(message) AS n"})
 }
 
 func TestSelectStarPassesTheRecordItself(t *testing.T) {
-	if r, out := processFields(t, &SQL{"SELECT * FROM FLOWFILE WHERE a = 1"}, "a", "1"); out.Kept[0] != r {
+	if r, out := processFields(t, &SQL{Query: "SELECT * FROM FLOWFILE WHERE a = 1"}, "a", "1"); out.Kept[0] != r {
 		t.Error("SELECT * made a new record")
 	}
-	if _, out := processFields(t, &SQL{"SELECT *, a || 'x' AS b"}, "a", "1"); out.Kept[0].JSON != "" {
+	if _, out := processFields(t, &SQL{Query: "SELECT *, a || 'x' AS b"}, "a", "1"); out.Kept[0].JSON != "" {
 		t.Error("a changed record would leave as the bytes that it came in")
 	}
 }

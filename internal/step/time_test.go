@@ -9,7 +9,7 @@ func TestTime(t *testing.T) {
 		if want[0] == '2' {
 			want = `{"t":` + value + `,"_time":"` + want + `"}`
 		}
-		expect(t, `{"t":`+value+`}`, want, asJSON, &options, &SQL{"SELECT t, _time"})
+		expect(t, `{"t":`+value+`}`, want, asJSON, &options, &SQL{Query: "SELECT t, _time"})
 	}
 	check(`"10/Oct/2000:13:55:36 -0700"`, Time{}, "2000-10-10T20:55:36Z")
 	check(`1772366400123`, Time{}, "2026-03-01T12:00:00.123Z")

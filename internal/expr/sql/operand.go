@@ -1,14 +1,11 @@
 package sql
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"sluice/component"
 	"sluice/internal/expr"
-	"sluice/internal/suggest"
-	"sluice/internal/timefmt"
 	"sluice/record"
 )
 
@@ -44,15 +41,27 @@ func (p *parser) operand() *expr.Node {
 		n := p.expression()
 		p.expect(")")
 		return n
+	case p.is("SELECT"):
+		p.fail(t.offset, "subqueries are not supported; put the inner query in a sql step before this one")
+		return expr.NewLiteral(t.offset, record.Value{})
 	case t.kind != quotedName && (t.kind != word || reserved[t.value]):
 		p.expected("a field, a value or a function")
 		return expr.NewLiteral(t.offset, record.Value{})
 	}
 	switch after := p.tokens[p.at+1]; {
+	case p.isInterval():
+		return p.interval()
 	case after.source == "(" && t.kind == word:
 		return p.call()
 	case after.kind == text && (p.is("TIMESTAMP") || p.is("DATE")):
 		return p.timeLiteral()
+	case after.source == "[" && p.is("ARRAY"):
+		p.at += 2
+		n := expr.NewCall(t.offset, "ARRAY", p.expressions()...)
+		p.expect("]")
+		return n
+	case t.kind == word && clocks[t.value]:
+		return expr.NewCall(t.offset, p.take().value)
 	}
 	return p.field()
 }
@@ -73,16 +82,6 @@ func (p *parser) field() *expr.Node {
 	return n
 }
 
-func (p *parser) timeLiteral() *expr.Node {
-	keyword, t := p.take(), p.take()
-	example := map[string]string{"DATE": "2026-03-01", "TIMESTAMP": "2026-03-01 12:00:00"}[keyword.value]
-	when, err := timefmt.ISO8601(t.value, timefmt.Defaults{})
-	if err != nil || keyword.value == "DATE" && len(t.value) > len(example) {
-		p.note(expr.ErrorAt(t.offset, "expected a %s that exists, written like '%s', not %s", strings.ToLower(keyword.value), example, t.source))
-	}
-	return expr.NewLiteral(keyword.offset, record.Time(when))
-}
-
 func (p *parser) cases(offset int) *expr.Node {
 	n := expr.NewCall(offset, "CASE")
 	if !p.is("WHEN") {
@@ -100,87 +99,5 @@ func (p *parser) cases(offset int) *expr.Node {
 	}
 	p.expect("END")
 	n.Args = append(n.Args, otherwise)
-	return n
-}
-
-var aggregates = wordSet("COUNT SUM AVG MIN MAX")
-
-// call turns the functions that have keywords between their arguments into plain ones.
-func (p *parser) call() *expr.Node {
-	t := p.take()
-	p.expect("(")
-	n := expr.NewCall(t.offset, t.value)
-	switch {
-	case aggregates[n.Name]:
-		p.refuse(t.offset, "the aggregate "+n.Name)
-		if p.accept("DISTINCT"); !p.accept("*") {
-			n.Args = p.expressions()
-		}
-	case p.is(")"):
-	case n.Name == "CAST":
-		n = p.cast(t.offset)
-	case n.Name == "TRIM":
-		p.trim(n)
-	case n.Name == "POSITION":
-		needle := p.sum()
-		p.expect("IN")
-		n.Name, n.Args = "STRPOS", []*expr.Node{p.expression(), needle}
-	default:
-		n.Args = p.expressions()
-		if n.Name == "SUBSTRING" && p.accept("FROM") {
-			n.Args = append(n.Args, p.expression())
-			if p.accept("FOR") {
-				n.Args = append(n.Args, p.expression())
-			}
-		}
-	}
-	p.expect(")")
-	return n
-}
-
-var trimSides = map[string]string{"BOTH": "TRIM", "LEADING": "LTRIM", "TRAILING": "RTRIM"}
-
-// trim parses [[BOTH | LEADING | TRAILING] [characters] FROM] text.
-func (p *parser) trim(n *expr.Node) {
-	if t := p.peek(); t.kind == word && trimSides[t.value] != "" && p.tokens[p.at+1].kind != symbol {
-		n.Name = trimSides[p.take().value]
-	}
-	if !p.is("FROM") {
-		n.Args = p.expressions()
-	}
-	if p.accept("FROM") {
-		n.Args = slices.Insert(n.Args, 0, p.expression())
-	}
-}
-
-// types gives, for each name of a type, the one that stands for it in the tree.
-var types = map[string]string{
-	"VARCHAR": "VARCHAR", "CHAR": "VARCHAR", "STRING": "VARCHAR", "TEXT": "VARCHAR",
-	"BIGINT": "BIGINT", "INTEGER": "BIGINT", "INT": "BIGINT", "SMALLINT": "BIGINT", "TINYINT": "BIGINT",
-	"DOUBLE": "DOUBLE", "FLOAT": "DOUBLE", "REAL": "DOUBLE", "DECIMAL": "DECIMAL", "NUMERIC": "DECIMAL",
-	"BOOLEAN": "BOOLEAN", "TIMESTAMP": "TIMESTAMP", "DATE": "DATE",
-}
-
-func (p *parser) cast(offset int) *expr.Node {
-	operand := p.expression()
-	p.expect("AS")
-	t := p.peek()
-	name := types[strings.ToUpper(p.name())]
-	if name == "" {
-		p.note(expr.ErrorAt(t.offset, "unknown type %s%s", t.source, suggest.Hint(t.source, slices.Sorted(maps.Keys(types)))))
-	}
-	p.accept("PRECISION")
-	n := expr.NewCall(offset, "AS "+name, operand)
-	if !p.accept("(") {
-		return n
-	}
-	sizes := p.expressions()
-	p.expect(")")
-	switch name {
-	case "VARCHAR":
-		return expr.NewCall(offset, "LEFT", n, sizes[0])
-	case "DECIMAL":
-		return expr.NewCall(offset, "ROUND", append([]*expr.Node{n}, sizes[1:]...)...)
-	}
 	return n
 }

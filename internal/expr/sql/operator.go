@@ -81,26 +81,37 @@ func (p *parser) predicate() *expr.Node {
 		n = expr.NewCall(offset, "IN", append([]*expr.Node{n}, p.expressions()...)...)
 		p.expect(")")
 	case p.accept("BETWEEN"):
+		symmetric := !p.accept("ASYMMETRIC") && p.accept("SYMMETRIC")
 		low := p.sum()
 		p.expect("AND")
-		n = expr.NewCall(offset, "BETWEEN", n, low, p.sum())
+		if n = expr.NewCall(offset, "BETWEEN", n, low, p.sum()); symmetric {
+			n.Name = "BETWEEN SYMMETRIC"
+		}
 	case p.is("LIKE"), p.is("ILIKE"):
 		blind := p.take().value == "ILIKE"
 		n = expr.NewCall(offset, "LIKE", n, p.sum())
-		if p.accept("ESCAPE") {
-			n.Args = append(n.Args, p.sum())
-		}
+		p.escape(n)
 		for i, arg := range n.Args {
 			if blind {
 				n.Args[i] = expr.NewCall(arg.Offset, "LOWER", arg)
 			}
 		}
-	case p.is("SIMILAR"), p.is("RLIKE"), p.is("REGEXP"):
-		p.expected("LIKE, or REGEXP_LIKE(text, pattern)")
+	case p.accept("SIMILAR"):
+		p.expect("TO")
+		n = expr.NewCall(offset, "SIMILAR TO", n, p.sum())
+		p.escape(n)
+	case p.accept("RLIKE"), p.accept("REGEXP"):
+		n = expr.NewCall(offset, "REGEXP_LIKE", n, p.sum())
 	case negated:
-		p.expected("IN, BETWEEN or LIKE")
+		p.expected("IN, BETWEEN, LIKE or SIMILAR TO")
 	}
 	return negateIf(negated, n)
+}
+
+func (p *parser) escape(n *expr.Node) {
+	if p.accept("ESCAPE") {
+		n.Args = append(n.Args, p.sum())
+	}
 }
 
 func (p *parser) expressions() []*expr.Node {
@@ -125,7 +136,7 @@ func (p *parser) chain(operand func() *expr.Node, operators ...string) *expr.Nod
 		case t.value == "||" && n.Kind == expr.Call && n.Name == "||": // one buffer for all the pieces
 			n.Args = append(n.Args, operand())
 		default:
-			n = expr.NewCall(t.offset, t.value, n, operand())
+			n = withIntervals(expr.NewCall(t.offset, t.value, n, operand()))
 		}
 	}
 	return n
@@ -141,5 +152,5 @@ func (p *parser) signed() *expr.Node {
 	case p.peek().kind == number: // read with its sign, the digits stay exact
 		return expr.NewLiteral(offset, expr.ParseNumber("-"+p.take().source))
 	}
-	return expr.NewCall(offset, "MINUS OF", p.nested(p.signed))
+	return negative(offset, p.nested(p.signed))
 }

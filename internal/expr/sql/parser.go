@@ -28,6 +28,8 @@ type parser struct {
 	tables []string // the names that may qualify a field
 	errs   []error
 	failed bool
+
+	noAggregates string // the clause being read, if it cannot have one
 }
 
 func parse[T any](s string, rule func(*parser) *T) (*T, error) {
@@ -112,6 +114,5 @@ func (p *parser) note(err error) {
 	}
 }
 
-const notSupported = "%s is not supported: a query sees one record at a time"
-
-func (p *parser) refuse(offset int, what string) { p.note(expr.ErrorAt(offset, notSupported, what)) }
+// ahead returns the token n places after the next.
+func (p *parser) ahead(n int) token { return p.tokens[min(p.at+n, len(p.tokens)-1)] }

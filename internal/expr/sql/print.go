@@ -2,6 +2,7 @@ package sql
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"sluice/internal/expr"
@@ -21,11 +22,45 @@ func (q *Query) String() string {
 			columns[i] = Print(c.Tree) + " AS " + printName(c.Name)
 		}
 	}
-	s := "SELECT " + strings.Join(columns, ", ") + " FROM " + table
+	s := "SELECT "
+	if q.Distinct {
+		s += "DISTINCT "
+	}
+	s += strings.Join(columns, ", ") + " FROM " + table
 	if q.Where != nil {
 		s += " WHERE " + Print(q.Where)
 	}
+	lead := " GROUP BY "
+	for _, key := range q.GroupBy {
+		s, lead = s+lead+Print(key), ", "
+	}
+	if q.Having != nil {
+		s += " HAVING " + Print(q.Having)
+	}
+	lead = " ORDER BY "
+	for _, o := range q.OrderBy {
+		s, lead = s+lead+o.String(), ", "
+	}
+	if q.Limit != NoLimit {
+		s += " LIMIT " + strconv.FormatInt(q.Limit, 10)
+	}
+	if q.Offset > 0 {
+		s += " OFFSET " + strconv.FormatInt(q.Offset, 10)
+	}
 	return s
+}
+
+func (o Ordering) String() string {
+	switch s := Print(o.Tree); {
+	case o.Descending && o.NullsFirst:
+		return s + " DESC"
+	case o.Descending:
+		return s + " DESC NULLS LAST"
+	case o.NullsFirst:
+		return s + " NULLS FIRST"
+	default:
+		return s
+	}
 }
 
 var infix = append([]string{"AND", "OR", "+", "-", "*", "/", "||", "IS DISTINCT FROM"}, comparisons...)
@@ -62,10 +97,22 @@ func Print(n *expr.Node) string {
 		return args[0] + "[" + args[1] + "]"
 	case name == "IN":
 		return args[0] + " IN (" + strings.Join(args[1:], ", ") + ")"
-	case name == "BETWEEN":
-		return args[0] + " BETWEEN " + args[1] + " AND " + args[2]
-	case name == "LIKE":
-		return args[0] + " LIKE " + strings.Join(args[1:], " ESCAPE ")
+	case name == "BETWEEN", name == "BETWEEN SYMMETRIC":
+		return args[0] + " " + name + " " + args[1] + " AND " + args[2]
+	case name == "LIKE", name == "SIMILAR TO":
+		return args[0] + " " + name + " " + strings.Join(args[1:], " ESCAPE ")
+	case name == "LOCATE IN":
+		return "POSITION((" + args[1] + ") IN " + args[0] + " FROM " + args[2] + ")"
+	case name == "CEIL TO":
+		return "CEIL(" + args[1] + " TO " + args[0] + ")"
+	case name == intervalOf:
+		return "INTERVAL (" + args[1] + ") " + n.Args[0].Value.Text()
+	case name == "COUNT" && len(args) == 0:
+		return "COUNT(*)"
+	case name == distinctOf:
+		return "DISTINCT " + args[0]
+	case name == filterOf:
+		return args[0] + " FILTER (WHERE " + args[1] + ")"
 	case name == "CASE":
 		return "CASE" + printCases(args)
 	case name == "CASE OF":
@@ -76,7 +123,7 @@ func Print(n *expr.Node) string {
 
 func isOperator(n *expr.Node) bool {
 	return n.Kind == expr.Call && (slices.Contains(infix, n.Name) || strings.HasPrefix(n.Name, "IS ") ||
-		slices.Contains([]string{"NOT", "MINUS OF", "IN", "BETWEEN", "LIKE"}, n.Name))
+		slices.Contains([]string{"NOT", "MINUS OF", "IN", "BETWEEN", "BETWEEN SYMMETRIC", "LIKE", "SIMILAR TO"}, n.Name))
 }
 
 func printCases(args []string) (s string) {
@@ -98,8 +145,12 @@ func printValue(v record.Value) string {
 	return strings.ToUpper(v.String())
 }
 
+// contextual are the words that are names in most places, but not in all.
+var contextual = wordSet("ALL ARRAY INTERVAL SYMMETRIC ASYMMETRIC BOTH LEADING TRAILING")
+
 func printName(name string) string {
-	if wordLength(name) == len(name) && expr.NumberLength(name) == 0 && !reserved[strings.ToUpper(name)] {
+	upper := strings.ToUpper(name)
+	if wordLength(name) == len(name) && expr.NumberLength(name) == 0 && !reserved[upper] && !clocks[upper] && !contextual[upper] {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
