@@ -41,6 +41,7 @@ func (c *Chunk) offset(record int) uint32 {
 // its methods and Arena; the other fields are for whoever runs them.
 type Chunks struct {
 	Arena *record.Arena
+	Nonce [16]byte // random, and new for each batch
 
 	List   []*Chunk
 	Failed []Failure

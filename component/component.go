@@ -12,12 +12,14 @@
 //	help:"..."              one sentence for the user
 //
 // An option is a string, bool, int, time.Duration, Size, Template, PathTemplate,
-// float64, Pairs, Steps, Document, a struct of options, or a slice of strings, for which the user may also
+// float64, Secret, Pairs, Steps, Document, a struct of options, or a slice of strings, for which the user may also
 // give a single one. The options of an embedded struct count as the outer
 // struct's own. Defaults are the values that the struct starts with.
 //
 // Build must touch no network and write nothing: `sluice check` calls it.
 package component
+
+import "context"
 
 // Type is a kind of component that a config can name. O is SourceOptions,
 // StepOptions or SinkOptions.
@@ -32,4 +34,11 @@ type Catalog struct {
 	Sources []Type[SourceOptions]
 	Steps   []Type[StepOptions]
 	Sinks   []Type[SinkOptions]
+}
+
+// Prober is a Source or a Sink that `sluice check --connect` can try.
+type Prober interface {
+	// Probe connects and authenticates, and checks what permissions it can
+	// without sending or consuming a record.
+	Probe(ctx context.Context) error
 }

@@ -9,6 +9,13 @@ import (
 // Size is a number of bytes, which users write as 4096, 10MB or 1GiB.
 type Size int64
 
+// Secret is a password or a key. It prints as [hidden]; string(s) is its text.
+// For an option x of this type the user may give x_file instead.
+type Secret string
+
+// Format implements fmt.Formatter.
+func (Secret) Format(f fmt.State, _ rune) { fmt.Fprint(f, "[hidden]") }
+
 // Template is text in which ${...} is Expression Language. What ${env:NAME}
 // put into it has been escaped, so that it stays literal.
 type Template string

@@ -86,6 +86,7 @@ func Load(file string, catalog component.Catalog) (*Config, Problems) {
 	if err != nil {
 		return nil, Problems{{File: file, Message: err.Error()}}
 	}
+	doc.dir = dir
 	if info, err := os.Stat(file); err == nil && info.Size() > maxConfigSize {
 		return nil, Problems{{File: file, Message: "a config can have 16 MiB at most; is this the right file?"}}
 	}

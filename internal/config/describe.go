@@ -35,6 +35,8 @@ func (o Option) Kind() string {
 		return "size"
 	case component.Template, component.PathTemplate:
 		return "template"
+	case component.Secret:
+		return "secret, or `" + o.Name + "_file`"
 	case component.Document:
 		return "document"
 	case component.Steps:

@@ -69,7 +69,10 @@ func (d *document) decodeAt(place *Place, path []string, entries []entry, option
 	names, given, hints := optionNames(options), map[string]bool{}, ""
 	for _, e := range entries {
 		i := slices.Index(names, e.key.Value)
-		if i < 0 {
+		if secret := slices.Index(names, strings.TrimSuffix(e.key.Value, "_file")); i < 0 && secret >= 0 && holds[component.Secret](options[secret]) {
+			given[names[secret]] = true
+			d.secretFile(e, options[secret], entries)
+		} else if i < 0 {
 			hint := suggest.Hint(e.key.Value, names)
 			d.fail(e.key, "%s has no option %q%s", subject, e.key.Value, hint)
 			hints += hint

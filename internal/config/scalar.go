@@ -39,6 +39,25 @@ func (d *document) scalar(node *yaml.Node, name string, target reflect.Value, ch
 	}
 }
 
+// secretFile reads the option x_file into the secret x.
+func (d *document) secretFile(e entry, secret Option, siblings []entry) {
+	if slices.ContainsFunc(siblings, func(other entry) bool { return other.key.Value == secret.Name }) {
+		d.fail(e.key, "give %q or %q, not both", secret.Name, e.key.Value)
+	}
+	var path string
+	before := len(d.problems)
+	if d.scalar(e.value, `"`+e.key.Value+`"`, reflect.ValueOf(&path).Elem(), nil); len(d.problems) > before {
+		return
+	}
+	data, err := os.ReadFile(component.Env{Dir: d.dir}.Path(path))
+	text := strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n")
+	if secret.value.SetString(text); err != nil {
+		d.fail(e.value, "cannot read %q: %v", e.key.Value, err)
+	} else if text == "" {
+		d.fail(e.value, "%s is empty", path)
+	}
+}
+
 // parseInto returns, as its error, what s should have been.
 func parseInto(target reflect.Value, s string) error {
 	switch t := target.Addr().Interface().(type) {

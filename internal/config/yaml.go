@@ -16,7 +16,8 @@ import (
 // document is one YAML text, and the mistakes found in it so far.
 type document struct {
 	file     string
-	flag     bool // the text is the value of a command-line flag
+	dir      string // that relative paths start from
+	flag     bool   // the text is the value of a command-line flag
 	text     string
 	problems Problems
 

@@ -9,6 +9,7 @@ import (
 
 	"sluice/component"
 	"sluice/internal/journal"
+	"sluice/internal/secure"
 )
 
 // A sink is synced, and its part of the journal freed, after this much time or data.
@@ -66,7 +67,7 @@ func (e *engine) startSink(s *sink, previous *delivery) *delivery {
 			<-previous.done
 		}
 		if err := d.run(ctx); err != nil {
-			d.err = fmt.Errorf("sink %q: %w", s.Name, err)
+			d.err = fmt.Errorf("sink %q: %w", s.Name, secure.Explain(err))
 			e.givenUp.Store(s.Name, true)
 		}
 	}()
@@ -76,8 +77,11 @@ func (e *engine) startSink(s *sink, previous *delivery) *delivery {
 func (d *delivery) run(ctx context.Context) error {
 	trouble := outage{log: d.log}
 	for {
-		last := d.lastTry.sent()
+		last, before := d.lastTry.sent(), d.Journal.Read(d.sink.Name).Position()
 		err := d.session(ctx, &trouble)
+		if d.Journal.Read(d.sink.Name).Position() > before {
+			trouble.eased()
+		}
 		if err == nil || last || d.halt.sent() || ctx.Err() != nil {
 			return err
 		}

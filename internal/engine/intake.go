@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sluice/component"
+	"sluice/internal/secure"
 	"sluice/record"
 )
 
@@ -45,7 +46,7 @@ func (in *intake) run(ctx context.Context) error {
 			break
 		}
 		if in.Once() {
-			return fmt.Errorf("source %q: %w", in.source.Name, err)
+			return fmt.Errorf("source %q: %w", in.source.Name, secure.Explain(err))
 		}
 		if time.Since(started) > reminder {
 			trouble = outage{log: in.log}

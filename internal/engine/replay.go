@@ -163,6 +163,10 @@ func (w *worker) replayAll(letters *component.Chunk, which Letters, into string,
 // replay reports whether the graph still has the place that l failed in.
 func (w *worker) replay(l letter) bool {
 	g, in := w.graph, []*record.Record{l.record}
+	if l.after > 0 {
+		// Its siblings from a split are not here to set its id apart from theirs.
+		l.record.Attributes = slices.DeleteFunc(l.record.Attributes, func(a record.Attribute) bool { return a.Name == component.IDAttribute })
+	}
 	f, sink, source := g.flow(l.flow), g.sink(l.sink), g.source(l.record.Origin.Source)
 	switch {
 	case l.rejected() && sink != nil:

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"time"
+
+	"sluice/internal/secure"
 )
 
 const (
@@ -32,12 +34,20 @@ func (o *outage) failed(message string, err error) time.Duration {
 	}
 	if now.Sub(o.logged) >= reminder {
 		o.logged = now
-		o.log.Error(message, "error", err)
+		o.log.Error(message, "error", secure.Explain(err))
 	}
 	pause := o.pause
 	o.pause = min(2*pause, maxPause)
 	// Jitter keeps many agents from coming back to a server all at once.
 	return pause/2 + rand.N(pause/2)
+}
+
+// eased notes that some work got through, so that a server which only asks for
+// a slower pace is not treated as one that is down.
+func (o *outage) eased() {
+	if !o.since.IsZero() {
+		o.since, o.pause = time.Now(), firstPause
+	}
 }
 
 // lasted returns how long the outage has been going on.

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"cmp"
+	"encoding/binary"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -79,6 +81,8 @@ func (w *worker) begin(j *job) {
 	}
 	for i := range j.out {
 		j.out[i].Arena = &w.arena
+		binary.LittleEndian.PutUint64(j.out[i].Nonce[:], rand.Uint64())
+		binary.LittleEndian.PutUint64(j.out[i].Nonce[8:], rand.Uint64())
 	}
 	// The last job's source may have reached ports that this one's does not.
 	w.clearPorts()

@@ -1,0 +1,48 @@
+package component
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+
+	"sluice/record"
+)
+
+// IDAttribute is the attribute in which a record's id travels from one pipeline
+// to the next. A source whose records can come twice sets it, from the sender's
+// header of that name or from where the record stands in the source.
+const IDAttribute = "sluice-id"
+
+// IDs gives ids to the records of one call of Encode, so that a destination can
+// tell a record that is sent again from an equal one. An id is stored with the
+// encoded record, and so stays the same on every retry. It stays the same even
+// when the record is read again, if that arrives with an IDAttribute.
+type IDs struct {
+	nonce   [16]byte
+	flow    string
+	event   int
+	sibling uint64
+}
+
+// IDs starts the ids of a flow's records.
+func (cs *Chunks) IDs(flow string) IDs { return IDs{nonce: cs.Nonce, flow: flow, event: -1} }
+
+// Append appends r's id: 22 letters, digits, - and _. Call it once for each record, in order.
+func (ids *IDs) Append(dst []byte, r *record.Record) []byte {
+	if ids.sibling++; r.Event != ids.event {
+		ids.event, ids.sibling = r.Event, 0
+	}
+	var space [128]byte
+	seed := binary.AppendUvarint(append(append(space[:0], ids.flow...), 0), ids.sibling)
+	prefix := len(seed)
+	for _, a := range r.Attributes {
+		if a.Name == IDAttribute {
+			seed = append(seed, a.Value...)
+		}
+	}
+	if len(seed) == prefix {
+		seed = binary.AppendUvarint(append(seed, ids.nonce[:]...), uint64(r.Event))
+	}
+	sum := sha256.Sum256(seed)
+	return base64.RawURLEncoding.AppendEncode(dst, sum[:16])
+}

@@ -1,0 +1,90 @@
+package sender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"sluice/component"
+)
+
+type ledger struct {
+	component.Ledger
+	pending, rejected []string
+	through           component.Mark
+}
+
+func (l *ledger) Reject(c *component.Chunk, index int, err error) {
+	l.pending = append(l.pending, fmt.Sprintf("%s: %v", c.Records(index, index+1), err))
+}
+
+func (l *ledger) Delivered(through component.Mark, _ component.Notes) error {
+	l.through, l.rejected, l.pending = max(l.through, through), append(l.rejected, l.pending...), nil
+	return nil
+}
+
+type server struct {
+	reply    func(records []string) error
+	requests []string
+}
+
+func (s *server) Close() {}
+
+func (s *server) Send(_ context.Context, b Batch) error {
+	var records []string
+	for _, r := range b.Records {
+		records = append(records, string(r))
+	}
+	s.requests = append(s.requests, strings.Join(records, ""))
+	return s.reply(records)
+}
+
+// deliver sends one chunk for each text, a record for each letter, as the engine would.
+func deliver(t *testing.T, limits Limits, reply func([]string) error, wantRequests, wantRejected string, texts ...string) {
+	t.Helper()
+	var chunks []*component.Chunk
+	for i, text := range texts {
+		chunks = append(chunks, &component.Chunk{Mark: component.Mark(i + 1)})
+		for _, letter := range text {
+			chunks[i].Append([]byte{byte(letter)})
+		}
+	}
+	sender, s, l := New(Options{limits}, DefaultTimeouts()), &server{reply: reply}, new(ledger)
+	for tries := 0; int(l.through) < len(chunks) && tries < 5; tries++ {
+		l.pending = nil
+		if w := sender.Writer(s, l); w.Write(t.Context(), chunks[l.through:]) == nil {
+			if err := w.Finish(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if got, rejected := strings.Join(s.requests, " "), strings.Join(l.rejected, " "); got != wantRequests || rejected != wantRejected {
+		t.Errorf("sent %q and rejected %q, want %q and %q", got, rejected, wantRequests, wantRejected)
+	}
+}
+
+func TestRetrySplitOrDeadLetter(t *testing.T) {
+	bad, busy := Refusal{errors.New("bad")}, errors.New("busy")
+	script := func(replies ...error) func([]string) error {
+		return func([]string) (err error) {
+			if len(replies) > 0 {
+				err, replies = replies[0], replies[1:]
+			}
+			return err
+		}
+	}
+	deliver(t, Limits{Count: 3}, script(), "abc de", "", "ab", "cde")
+	deliver(t, Limits{Size: 2}, script(nil, busy), "ab cd cd e", "", "abcde")
+	deliver(t, Limits{}, script(Results{nil, busy, bad, nil}), "abcd b", "c: bad", "abcd")
+	deliver(t, Limits{}, script(Results{nil, bad, ErrNotTried}), "abc c", "b: bad", "abc")
+	deliver(t, Limits{}, script(Results{nil}), "ab ab", "", "ab")
+	deliver(t, Limits{}, func(records []string) error {
+		if slices.Contains(records, "c") {
+			return bad
+		}
+		return nil
+	}, "abcd ab cd c d", "c: bad", "a", "bcd")
+}
