@@ -16,6 +16,7 @@ type Env struct {
 	Patterns []string            // the user's grok dictionaries: absolute files and folders
 	Schemas  map[string]Document // the config's `schemas`
 	Name     string              // of the source or sink
+	Records  string              // for a source: what Parser.Records says for the flows that read it
 	Handles  int                 // its share of the files that the process may hold open
 }
 

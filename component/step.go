@@ -16,6 +16,13 @@ type Step interface {
 	Process(in []*record.Record, out *Output)
 }
 
+// Parser is StepOptions of a step that parses what a source read. The first
+// such step on a record's way decides how that source cuts up its input.
+type Parser interface {
+	// Records returns "lines", "json", "xml" or "csv".
+	Records() string
+}
+
 // Steps is an option whose value is a list of steps, for a step that runs others.
 type Steps []NestedStep
 

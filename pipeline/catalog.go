@@ -20,6 +20,7 @@ func Builtin() component.Catalog {
 			step.ExcludeType,
 			step.GrokType,
 			step.JSONType,
+			step.CSVType,
 			step.JSONPathType,
 			step.TimeType,
 			step.WhereType,

@@ -32,6 +32,9 @@ type Origin struct {
 	Source string // _source
 	File   string // _file
 	Host   string // _host
+
+	// Header is set for rows of CSV: their separator, and then the row that names their columns.
+	Header string
 }
 
 // Record is one event.

@@ -20,6 +20,8 @@ import (
 
 // Framing is the options of every source that cuts a stream of bytes into records.
 type Framing struct {
+	Records   string         `option:"records" choices:"auto,lines,json,xml,csv" help:"How the input is cut into records. With auto, as the step that parses them needs."`
+	Element   string         `option:"element" help:"For XML: the name of the elements that are the records, at any depth."`
 	Encoding  string         `option:"encoding" help:"The character set, such as latin1 or utf-16le. A byte-order mark overrides it."`
 	Multiline Multiline      `option:"multiline" help:"Joins lines into one record, as for stack traces."`
 	MaxRecord component.Size `option:"max_record" help:"A longer record is cut into pieces, which become failed records."`
@@ -33,13 +35,15 @@ type Multiline struct {
 
 // DefaultFraming returns the options' defaults.
 func DefaultFraming() Framing {
-	return Framing{Encoding: "utf-8", Multiline: Multiline{Timeout: time.Second}, MaxRecord: 16 << 20}
+	return Framing{Records: "auto", Encoding: "utf-8", Multiline: Multiline{Timeout: time.Second}, MaxRecord: 16 << 20}
 }
 
 // Framer cuts streams into events. It is safe for concurrent use: what it knows
 // of one stream is in that stream's FrameState.
 type Framer struct {
 	configured charset
+	records    string // what to sniff a stream for
+	element    string
 	start      *regex.Regexp // nil if each line is a record
 	timeout    time.Duration
 	maxRecord  int
@@ -48,9 +52,9 @@ type Framer struct {
 
 // Build checks the options.
 func (o Framing) Build(env component.Env) (*Framer, error) {
-	f := &Framer{maxRecord: int(o.MaxRecord)}
+	f := &Framer{maxRecord: int(o.MaxRecord), records: o.records(env), element: o.Element}
 	f.tooLong = fmt.Errorf("this is a piece of a record that is longer than max_record (%d bytes)", f.maxRecord)
-	var errs [3]error
+	var errs [4]error
 	f.configured, errs[0] = charsetNamed(o.Encoding)
 	errs[0] = component.InOption(errs[0], "encoding")
 	if o.Multiline.Start != "" {
@@ -61,8 +65,27 @@ func (o Framing) Build(env component.Env) (*Framer, error) {
 	if o.MaxRecord < 16 || o.MaxRecord > 256<<20 {
 		errs[2] = component.InOption(errors.New("max_record must be between 16 bytes and 256MiB"), "max_record")
 	}
+	if f.records != asLines && o.Multiline.Start != "" || f.records != asXML && o.Element != "" {
+		errs[3] = component.InOption(errors.New("multiline is for lines, and element for XML; these records are cut another way"), "records")
+	}
 	return f, errors.Join(errs[:]...)
 }
+
+func (o Framing) records(env component.Env) string {
+	switch {
+	case o.Records != "auto" && o.Records != "":
+		return o.Records
+	case o.Element != "":
+		return asXML
+	case o.Multiline.Start != "" || env.Records == "":
+		return asLines
+	default:
+		return env.Records
+	}
+}
+
+// Framed returns o. Through it, the options of any source that embeds a Framing give that up.
+func (o Framing) Framed() Framing { return o }
 
 // Timeout is how long a stream must be silent before it is framed as Quiet.
 // It is zero if that would make no difference.
@@ -107,6 +130,9 @@ func charsetNamed(name string) (charset, error) {
 func (f *Framer) charsetOf(state FrameState) charset {
 	if bom, ok := byBOM[state.BOM]; ok {
 		return bom.charset
+	} else if state.BOM != "" {
+		declared, _ := charsetNamed(state.BOM) // it was stored because it is known
+		return declared
 	}
 	return f.configured
 }

@@ -14,6 +14,7 @@ type FrameState struct {
 	Unended bool   `json:"unended,omitempty"`  // the last line went out before its line end came
 	Cut     bool   `json:"cut,omitempty"`      // the position is inside a record that is too long
 	MidLine bool   `json:"mid_line,omitempty"` // and inside one of its lines
+	Layout
 }
 
 // Ending says what may follow the bytes at hand.
@@ -39,8 +40,11 @@ type Framed struct {
 func (f *Framer) Frame(b *record.Batch, from int, state *FrameState, ending Ending) Framed {
 	c := cutter{Framer: f, b: b, state: state, at: from, consumed: from, open: -1}
 	c.data = b.Text(record.Event{End: uint32(len(b.Data))})
-	if c.begin(ending) {
+	if c.begin(ending) && !c.avro(ending) && !c.documents(ending) {
 		c.cut(ending)
+	}
+	if state.Records == asCSV {
+		b.Origin.Header = state.Separator + state.Header
 	}
 	return Framed{c.consumed - from, c.holes}
 }

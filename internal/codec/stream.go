@@ -101,10 +101,10 @@ func (s *stream) emit(ctx context.Context, b *record.Batch, room int, ending End
 func (s *stream) frame(ctx context.Context, b *record.Batch, room int, ending Ending) error {
 	from, end := room-len(s.rest), len(b.Data)
 	copy(b.Data[from:], s.rest)
+	b.Origin = s.origin
 	framed := s.Frame(b, from, &s.state, ending)
 	s.rest = append(s.rest[:0], b.Data[from+framed.Consumed:end]...)
-	b.Origin = s.origin
-	if s.start != nil || len(b.Details) > 0 {
+	if s.start != nil || len(b.Details) > 0 || s.state.Records != asLines && s.state.Records != "" {
 		s.line = 0 // events are no longer lines
 	}
 	if b.Line = s.line; s.line > 0 {

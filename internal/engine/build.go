@@ -72,12 +72,38 @@ func (b *builder) envOf(name string) component.Env {
 func (b *builder) buildSource(cfg *config.Source) {
 	s, shape := &source{Source: cfg}, anyShape
 	if cfg.Options != nil {
-		if built, err := cfg.Options.Build(b.envOf(cfg.Name)); b.explain(cfg.Place, err) {
+		env := b.envOf(cfg.Name)
+		s.records = b.recordsFor(cfg.Name, map[*config.Flow]bool{})
+		env.Records = s.records
+		if built, err := cfg.Options.Build(env); b.explain(cfg.Place, err) {
 			s.component, shape = built, built.Shape()
 		}
 	}
 	s.out, s.failed = b.newPort(cfg.Name, shape), b.newPort(cfg.Name+".failed", shape.With(ErrorField))
 	b.sources = append(b.sources, s)
+}
+
+// recordsFor returns how the first steps to parse what name gives need it cut up, or "" for lines.
+func (b *builder) recordsFor(name string, seen map[*config.Flow]bool) string {
+	for _, f := range b.cfg.Flows {
+		if seen[f] || !slices.Contains(f.From, name) {
+			continue
+		}
+		seen[f] = true
+		var records string
+		for _, s := range f.Steps {
+			if parser, ok := s.Options.(component.Parser); ok && records == "" {
+				records = parser.Records()
+			}
+		}
+		if records == "" {
+			records = b.recordsFor(f.Name, seen)
+		}
+		if records != "" && records != "lines" {
+			return records
+		}
+	}
+	return ""
 }
 
 func (b *builder) buildSink(cfg *config.Sink) {

@@ -42,6 +42,7 @@ type port struct {
 type source struct {
 	*config.Source
 	component component.Source
+	records   string // the Env.Records that it was built with
 	out       *port
 	failed    *port
 

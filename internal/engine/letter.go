@@ -54,7 +54,7 @@ func (l letter) appendTo(c *component.Chunk, arena *record.Arena) {
 	text("sink", l.sink)
 	text("reason", l.reason)
 	text("dest", l.dest)
-	text("header", l.header)
+	text("header", l.header+r.Origin.Header)
 	text("source", r.Origin.Source)
 	text("host", r.Origin.Host)
 	text("file", r.Origin.File)
@@ -104,7 +104,7 @@ func parseLetter(line []byte, arena *record.Arena) (letter, error) {
 		raw = []byte(text("raw"))
 	}
 	at, timeErr := time.Parse(time.RFC3339Nano, text("time"))
-	r := arena.Line(string(raw), &record.Record{Time: at, Origin: &record.Origin{Source: text("source"), File: text("file"), Host: text("host")}})
+	r := arena.Line(string(raw), &record.Record{Time: at, Origin: &record.Origin{Source: text("source"), File: text("file"), Host: text("host"), Header: text("header")}})
 	if fields := get("fields"); !fields.IsNull() {
 		r.Fields = fields.Map()
 	}

@@ -35,7 +35,7 @@ func (e *engine) reload(g *Graph) error {
 	}
 	var stopping []*intake
 	for name, in := range e.intakes {
-		if s := g.source(name); s == nil || len(s.out.readers) == 0 || !reflect.DeepEqual(s.Options, in.source.Options) {
+		if s := g.source(name); s == nil || len(s.out.readers) == 0 || s.records != in.source.records || !reflect.DeepEqual(s.Options, in.source.Options) {
 			in.stop()
 			stopping = append(stopping, in)
 			delete(e.intakes, name)

@@ -161,8 +161,8 @@ func (t *tailer) skipToEnd(s *stream) error {
 	if err := t.hold(s); err != nil {
 		return err
 	}
-	// Framing the first bytes finds a byte-order mark.
-	b := &record.Batch{Data: make([]byte, 4)}
+	// Framing the first bytes finds a byte-order mark, and a header.
+	b := &record.Batch{Data: make([]byte, min(s.info.Size+4, 64<<10))}
 	n, _ := s.open.readAt(b.Data, 0) // the next read meets the same error
 	b.Data = b.Data[:n]
 	var frame codec.FrameState
@@ -171,7 +171,7 @@ func (t *tailer) skipToEnd(s *stream) error {
 	end, err := s.open.length()
 	if s.isPacked() {
 		defer t.release(s)
-	} else if err == nil {
+	} else if err == nil && frame.Records != "avro" {
 		end, err = t.lastLineEnd(s.open, end, frame)
 	}
 	if err != nil || end == 0 {
@@ -179,7 +179,7 @@ func (t *tailer) skipToEnd(s *stream) error {
 	}
 	read, err := s.advance(end, s.open.readAt)
 	if err == nil {
-		s.fingerprint, s.Frame = read, codec.FrameState{Begun: true, BOM: frame.BOM}
+		s.fingerprint, s.Frame = read, codec.FrameState{Begun: true, BOM: frame.BOM, Layout: frame.Layout}
 		t.save(s)
 	}
 	return err
