@@ -32,7 +32,11 @@ func (v Value) AppendJSON(dst []byte) []byte {
 				dst = append(dst, ',')
 			}
 			dst = append(appendQuoted(dst, fields[i].Name), ':')
-			dst = fields[i].Value.AppendJSON(dst)
+			if v := fields[i].Value; v.kind == KindText {
+				dst = appendQuoted(dst, v.Text())
+			} else {
+				dst = v.AppendJSON(dst)
+			}
 		}
 		return append(dst, '}')
 	}
@@ -44,6 +48,16 @@ func (v Value) AppendJSON(dst []byte) []byte {
 }
 
 func appendQuoted(dst []byte, s string) []byte {
+	start, end := len(dst), len(dst)+len(s)+2
+	if end > cap(dst) || !swar.CopyPlainASCII(dst[start+1:end-1], s) {
+		return appendEscaped(dst, s)
+	}
+	dst = dst[:end]
+	dst[start], dst[end-1] = '"', '"'
+	return dst
+}
+
+func appendEscaped(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	for {

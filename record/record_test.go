@@ -35,7 +35,7 @@ func TestAnyTextMakesValidJSON(t *testing.T) {
 		for range rng.IntN(12) {
 			text.WriteString(pieces[rng.IntN(1+rng.IntN(len(pieces)))])
 		}
-		encoded := Text(text.String()).AppendJSON(nil)
+		encoded := Text(text.String()).AppendJSON(make([]byte, 0, rng.IntN(100)))
 		var got string
 		if err := json.Unmarshal(encoded, &got); err != nil || !utf8.Valid(encoded) || got != string([]rune(text.String())) {
 			t.Fatalf("%q became %q: %v", text.String(), encoded, err)

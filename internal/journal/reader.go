@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"sluice/component"
 	"sluice/internal/vfs"
@@ -62,10 +63,7 @@ func (r *Reader) Next() ([]*component.Chunk, error) {
 		if r.position >= end {
 			return nil, nil
 		}
-		data, err := r.load(segment, min(end-r.position, readSize))
-		if size := int64(frameSize(data)); err == nil && size > int64(len(data)) && size <= end-r.position {
-			data, err = r.load(segment, size)
-		}
+		data, err := r.loadFrames(segment, end-r.position)
 		if err != nil {
 			return nil, err
 		}
@@ -78,26 +76,43 @@ func (r *Reader) Next() ([]*component.Chunk, error) {
 	}
 }
 
-// load reads up to size bytes at the position: fewer if the file is cut short or gone.
-func (r *Reader) load(segment, size int64) ([]byte, error) {
+// loadFrames reads about readSize of the next left bytes, and on to the end of
+// the frame that this stops in, so that no byte has to be read twice.
+func (r *Reader) loadFrames(segment, left int64) ([]byte, error) {
+	if cap(r.buf) > 4*readSize {
+		r.buf = nil // one huge chunk has passed
+	}
+	data, err := r.load(r.buf[:0], segment, min(left, readSize))
+	whole := 0
+	for whole < len(data) && frameSize(data[whole:]) > 0 {
+		whole += frameSize(data[whole:])
+	}
+	if err == nil && whole > len(data) && int64(whole) <= left {
+		data, err = r.load(data, segment, int64(whole))
+	}
+	r.buf = data
+	return data, err
+}
+
+// load extends data, which starts at the position, to size bytes: fewer if the file is cut short or gone.
+func (r *Reader) load(data []byte, segment, size int64) ([]byte, error) {
 	if segment < 0 {
-		return nil, nil
+		return data, nil
 	}
 	f, err := r.j.fs.Open(r.q.path(segment))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return data, nil
 	} else if err != nil {
-		return nil, err
+		return data, err
 	}
 	defer vfs.Release(f)
-	if held := int64(cap(r.buf)); held < size || held > max(size, 4*readSize) {
-		r.buf = make([]byte, max(size, min(2*held, readSize)))
-	}
-	n, err := f.ReadAt(r.buf[:size], r.position-segment)
+	have := len(data)
+	data = slices.Grow(data, int(size)-have)
+	n, err := f.ReadAt(data[have:size], r.position-segment+int64(have))
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return r.buf[:n], err
+	return data[:have+n], err
 }
 
 // decode returns the chunks in the whole frames at the start of data.
@@ -122,7 +137,7 @@ func (r *Reader) decode(data []byte) ([]*component.Chunk, error) {
 // skipDamage moves to the next whole frame, and keeps a copy of what it passes.
 // Log lines do not depend on each other, so all that follows is still good.
 func (r *Reader) skipDamage(segment, end int64) error {
-	data, err := r.load(segment, end-r.position)
+	data, err := r.load(nil, segment, end-r.position)
 	if err != nil {
 		return err
 	}

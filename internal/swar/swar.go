@@ -3,7 +3,10 @@
 // the assembly behind package bytes.
 package swar
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 const (
 	ones  = 0x0101010101010101
@@ -55,4 +58,37 @@ func IndexJSONSpecial(s string, i int) int {
 		i++
 	}
 	return i
+}
+
+// CopyPlainASCII copies s to dst, which is as long, and reports whether all of
+// it is as PlainASCII wants it. The last word overlaps the one before, so most
+// lengths take the same few branches.
+func CopyPlainASCII(dst []byte, s string) bool {
+	var w, marks uint64
+	switch n := len(s); {
+	case n >= 8:
+		for i := 0; i < n-8; i += 8 {
+			w = Load(s, i)
+			binary.LittleEndian.PutUint64(dst[i:], w)
+			marks |= JSONSpecial(w) | w
+		}
+		w = Load(s, n-8)
+		binary.LittleEndian.PutUint64(dst[n-8:], w)
+	case n >= 4:
+		first, last := load32(s, 0), load32(s, n-4)
+		binary.LittleEndian.PutUint32(dst, first)
+		binary.LittleEndian.PutUint32(dst[n-4:], last)
+		w = uint64(first) | uint64(last)<<32
+	case n > 0:
+		dst[0], dst[n/2], dst[n-1] = s[0], s[n/2], s[n-1]
+		w = uint64(s[0]) | uint64(s[n/2])<<8 | uint64(s[n-1])*(ones>>16<<16)
+	default:
+		return true
+	}
+	return (marks|JSONSpecial(w)|w)&highs == 0
+}
+
+func load32(s string, i int) uint32 {
+	s = s[i : i+4]
+	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
 }
