@@ -108,7 +108,8 @@ func TestHoldbackAndSampleAcrossRestarts(t *testing.T) {
 func TestHoldbackOpensVersion1(t *testing.T) {
 	notes := component.Notes{}
 	for name, text := range map[string]string{
-		// GOLDEN
+		"clock":                  "0180c0f8daa6fda50680c9f2dba6fda50680c0f8daa6fda506",
+		"ypeBEsobvcr6wjGzmiPcTQ": "010180c0f8daa6fda5060200000002022a82a9a19a0d000161037372630b2f6c6f67732f612e6c6f6705686f737431000901076d65737361676506",
 	} {
 		notes[name], _ = hex.DecodeString(text)
 	}
