@@ -28,7 +28,7 @@ func (o Output) csv(scope *component.Scope) (Format, error) {
 		}
 		return t.header(), t.appendRow
 	}
-	return Format{".csv", begin}, errors.Join(errs...)
+	return Format{".csv", nil, begin}, errors.Join(errs...)
 }
 
 // csvTable writes one run of records.
@@ -156,7 +156,7 @@ func errNoColumn(name string) error {
 // file already starts with. A row with a value that has no place there is
 // rejected. A chunk that is not CSV, or has that header, is returned as it is.
 func AlignCSV(c *component.Chunk, header string, reject func(row int, err error)) *component.Chunk {
-	if c.Header == "" || c.Header == header {
+	if c.Header == "" || c.Header == header || IsContainer(c.Header) {
 		return c
 	}
 	from, to := splitRow(nil, []byte(c.Header)), splitRow(nil, []byte(header))

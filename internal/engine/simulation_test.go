@@ -17,6 +17,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/parquet-go/parquet-go"
+
 	"sluice/component"
 	"sluice/internal/codec"
 	"sluice/internal/config"
@@ -101,6 +103,8 @@ func simConfig(disk *simdisk.Disk) *config.Config {
 		o := simSink{rolling.DefaultOptions(), disk}
 		if o.Path, o.Format = component.PathTemplate(path), format; name == "rolled" {
 			o.Compression, o.Roll.Count = "gzip", 8
+		} else if name == "columns" {
+			o.Roll.Count = 13
 		}
 		return &config.Sink{Name: name, Options: o, Queueing: queueing, Place: new(config.Place)}
 	}
@@ -108,13 +112,14 @@ func simConfig(disk *simdisk.Disk) *config.Config {
 		Env:     component.Env{Dir: "/srv"},
 		Sources: []*config.Source{{Name: "in", Options: simSource{}, Place: new(config.Place)}},
 		Flows: []*config.Flow{{
-			Name: "all", From: []string{"in"}, To: []string{"split", "table", "rolled"}, Place: new(config.Place),
+			Name: "all", From: []string{"in"}, To: []string{"split", "table", "rolled", "columns"}, Place: new(config.Place),
 			Steps: []*config.Step{{Type: "json", Options: step.JSONType.Options(), Place: new(config.Place)}},
 		}},
 		Sinks: []*config.Sink{
 			sink("split", "out/by/${key}/app.log", "raw"),
 			sink("table", "out/table.csv", "csv"),
 			sink("rolled", "out/rolled/", "raw"),
+			sink("columns", "out/columns/", "parquet"),
 		},
 		DeadLetters: queueing,
 	}
@@ -188,6 +193,7 @@ func simCheck(disk *simdisk.Disk) error {
 			continue
 		}
 		want["by/"+r.key+"/app.log"] += r.line + "\n"
+		want["columns"] += r.row
 		if want["rolled"] += r.line + "\n"; r.wide {
 			want["rejected"] += strings.TrimSpace(r.row) + ",true\n"
 		} else {
@@ -207,22 +213,40 @@ func simCheck(disk *simdisk.Disk) error {
 	return nil
 }
 
+func simUnpack(file string) (string, error) {
+	r, err := codec.CompressionNamed("gzip").NewReader(strings.NewReader(file))
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(r)
+	return string(text), err
+}
+
+func simReadParquet(file string) (text string, err error) {
+	rows, err := parquet.Read[struct {
+		N    int64  `parquet:"n,optional"`
+		Key  string `parquet:"key,optional"`
+		Text string `parquet:"text,optional"`
+	}](strings.NewReader(file), int64(len(file)))
+	for _, r := range rows {
+		text += fmt.Sprintf("%d,%s,%s\n", r.N, r.Key, r.Text)
+	}
+	return text, err
+}
+
 // simOutputs returns the files, with the rolled ones unpacked and joined, and the dead letters.
 func simOutputs(disk *simdisk.Disk) (map[string]string, error) {
 	got := disk.Files("/srv/out")
 	for _, name := range slices.Sorted(maps.Keys(got)) {
-		if path.Dir(name) != "rolled" || path.Ext(name) != ".gz" {
+		read := map[string]func(string) (string, error){".gz": simUnpack, ".parquet": simReadParquet}[path.Ext(name)]
+		if read == nil {
 			continue
 		}
-		r, err := codec.CompressionNamed("gzip").NewReader(strings.NewReader(got[name]))
+		text, err := read(got[name])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		text, err := io.ReadAll(r)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		got["rolled"] += string(text)
+		got[path.Dir(name)] += text
 		delete(got, name)
 	}
 	j, err := journal.Inspect(disk, simData, simLog)

@@ -78,6 +78,9 @@ func (a *appender) write(chunks []*component.Chunk) error {
 	}
 	files, notes := make([]*appendFile, len(chunks)), component.Notes{}
 	for i, c := range chunks {
+		if codec.RejectRows(c, a.ledger) {
+			continue
+		}
 		name := a.locate(c.Dest)
 		if a.files[name] == nil {
 			f, err := a.begin(name)

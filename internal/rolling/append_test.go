@@ -123,7 +123,7 @@ func TestRotatedOutputIsReopened(t *testing.T) {
 	sync, crash := func(r *rig) { r.sync() }, (*rig).reopen
 	check := func(want files, events ...func(*rig)) {
 		t.Helper()
-		r := newRig(t, simdisk.New(1), "a.csv")
+		r := newRig(t, simdisk.New(1), "a.csv", inFormat("csv", ""))
 		r.sendCSV("n", "1")
 		r.sync()
 		r.sendCSV("n", "2")
@@ -178,7 +178,7 @@ func TestCSVKeepsTheHeaderThatIsThere(t *testing.T) {
 		t.Helper()
 		disk := simdisk.New(1)
 		other(t, disk, "a.csv", existing)
-		r := newRig(t, disk, "a.csv")
+		r := newRig(t, disk, "a.csv", inFormat("csv", ""))
 		r.sendCSV("a,b", "1,2")
 		r.finish()
 		r.reopen()

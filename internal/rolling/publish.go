@@ -9,51 +9,77 @@ import (
 	"time"
 
 	"sluice/component"
+	"sluice/internal/codec"
 	"sluice/internal/vfs"
 )
 
 // This file names rolled files, and takes them from hidden to finished.
 
-const stampLayout = "20060102T150405.000Z"
+const (
+	stampLayout = "20060102T150405.000Z"
 
-// rolledName turns dir/name.ext into the name of one rolled file.
-func (s *Sink) rolledName(like string, at time.Time, series string) string {
-	ext := path.Ext(like)
+	hiddenSuffix  = ".tmp"
+	spoolSuffix   = ".rows"
+	damagedSuffix = ".damaged"
+)
+
+// rolledName turns dir/name.ext into the name of one rolled file. container may be nil.
+func (s *Sink) rolledName(like string, at time.Time, series string, container *codec.Container) string {
+	ext, packer := path.Ext(like), s.packer
+	if container != nil {
+		packer = container.Packing()
+	}
 	name := fmt.Sprintf("%s-%s-%s%s", strings.TrimSuffix(like, ext), at.UTC().Format(stampLayout), series, ext)
-	if s.packer != nil {
-		name += s.packer.Extension
+	if packer != nil {
+		name += packer.Extension
 	}
 	return name
 }
 
 // Hive, Spark and shells all pass over a name that starts with a dot.
-func hiddenName(name string) string { return path.Join(path.Dir(name), "."+path.Base(name)+".tmp") }
+func hide(name, suffix string) string { return path.Join(path.Dir(name), "."+path.Base(name)+suffix) }
 
 func finalName(hidden string) string {
-	return path.Join(path.Dir(hidden), strings.TrimSuffix(path.Base(hidden)[1:], ".tmp"))
+	return path.Join(path.Dir(hidden), strings.TrimSuffix(path.Base(hidden)[1:], path.Ext(hidden)))
 }
 
 func (s *Sink) rollKey(hidden string) string { return rollNotes + s.env.Portable(hidden) }
 
 // publish gives hidden files their names, and then forgets them.
 func (s *Sink) publish(hidden []string, ledger component.Ledger) error {
-	notes, dirs := component.Notes{}, map[string]bool{}
+	if err := s.convertSpools(hidden, ledger.Log()); err != nil {
+		return err
+	}
+	notes := component.Notes{}
 	for _, name := range hidden {
 		// If it is gone, it was renamed before, or had nothing delivered.
-		if err := s.fs.Rename(name, finalName(name)); err != nil && !vfs.Absent(err) {
+		final := finalName(name)
+		if err := s.fs.Rename(hide(final, hiddenSuffix), final); err != nil && !vfs.Absent(err) {
 			return err
 		}
 		notes[s.rollKey(name)] = nil
-		if info, err := s.fs.Stat(path.Dir(name)); !vfs.Absent(err) && !info.Regular {
-			dirs[path.Dir(name)] = true
-		}
+	}
+	if err := s.syncFolders(hidden); err != nil {
+		return err
+	}
+	return ledger.Note(notes)
+}
+
+// syncFolders syncs the folders of files, those that still exist.
+func (s *Sink) syncFolders(files []string) error {
+	dirs := map[string]bool{}
+	for _, name := range files {
+		dirs[path.Dir(name)] = true
 	}
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		if info, err := s.fs.Stat(dir); vfs.Absent(err) || info.Regular {
+			continue
+		}
 		if err := s.fs.SyncDir(dir); err != nil {
 			return err
 		}
 	}
-	return ledger.Note(notes)
+	return nil
 }
 
 // finishLeftovers deals with the hidden files of a roller that was cut short.

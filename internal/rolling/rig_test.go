@@ -1,6 +1,7 @@
 package rolling
 
 import (
+	"errors"
 	"io"
 	"log/slog"
 	"maps"
@@ -130,15 +131,20 @@ func (r *rig) wantRejected(records ...string) {
 // other appends to a file as another process does, durably.
 func other(t *testing.T, disk *simdisk.Disk, name, text string) {
 	t.Helper()
-	name = path.Join("/srv", name)
-	must(t, vfs.MkdirAll(disk, path.Dir(name)))
+	must(t, writeDurably(disk, path.Join("/srv", name), text))
+}
+
+func writeDurably(disk *simdisk.Disk, name, text string) error {
+	if err := vfs.MkdirAll(disk, path.Dir(name)); err != nil {
+		return err
+	}
 	f, err := disk.Append(name)
-	must(t, err)
+	if err != nil {
+		return err
+	}
 	defer vfs.Release(f)
 	_, err = io.WriteString(f, text)
-	must(t, err)
-	must(t, f.Sync())
-	must(t, vfs.SyncPaths(disk, path.Dir(name)))
+	return errors.Join(err, f.Sync(), vfs.SyncPaths(disk, path.Dir(name)))
 }
 
 func truncate(t *testing.T, disk *simdisk.Disk, name string, size int64) {

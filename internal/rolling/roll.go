@@ -35,6 +35,8 @@ const (
 // The ledger holds every hidden file's delivered size, from before the file
 // exists until after its rename. A later roller cuts it back to that size and
 // finishes it, and the replay goes into a new file.
+//
+// For a codec.Container, the hidden file is a spool that the real one is made from.
 type roller struct {
 	*Sink
 	handles
@@ -110,8 +112,12 @@ func (r *roller) Write(_ context.Context, chunks []*component.Chunk) error {
 func (r *roller) writeChunk(c *component.Chunk, now time.Time) error {
 	if f := r.current[c.Dest]; f != nil {
 		// New CSV columns start a new file, so no row has to be turned away.
-		header := codec.WidenHeader(f.header, c.Header)
-		c = codec.AlignCSV(c, header, nil)
+		// So does another kind of container, after a change of the config.
+		header := c.Header
+		if !codec.IsContainer(header) && !codec.IsContainer(f.header) {
+			header = codec.WidenHeader(f.header, header)
+			c = codec.AlignCSV(c, header, nil)
+		}
 		if header != f.header || r.expired(f, now) {
 			r.retire(c.Dest)
 		}
@@ -179,7 +185,15 @@ func (r *roller) fileFor(c *component.Chunk, now time.Time) (*rolledFile, error)
 	}
 	r.series.Last = max(r.series.Last+1, now.UnixMilli())
 	f := &rolledFile{header: c.Header, started: now}
-	f.path = hiddenName(r.rolledName(like, time.UnixMilli(r.series.Last), r.series.ID))
+	container, err := codec.ContainerOf(c.Header)
+	if err != nil {
+		return nil, err
+	}
+	suffix := hiddenSuffix
+	if container != nil {
+		suffix = spoolSuffix
+	}
+	f.path = hide(r.rolledName(like, time.UnixMilli(r.series.Last), r.series.ID, container), suffix)
 	if err := r.ledger.Note(component.Notes{r.rollKey(f.path): encodeNote(rollNote{}), seriesNote: encodeNote(r.series)}); err != nil {
 		return nil, err
 	}
@@ -192,7 +206,7 @@ func (r *roller) fileFor(c *component.Chunk, now time.Time) (*rolledFile, error)
 
 func (r *roller) add(f *rolledFile, data []byte) error {
 	f.bytes += int64(len(data))
-	if r.pack == nil {
+	if r.pack == nil || isSpool(f.path) {
 		return r.put(f, data)
 	}
 	f.pending, r.unpacked = append(f.pending, data...), r.unpacked+len(data)

@@ -21,9 +21,8 @@ type Options struct {
 	Path     component.PathTemplate `option:"path,required" help:"A file to append to or, if it ends in /, a folder of rolled files."`
 	Timezone string                 `option:"timezone" help:"The zone in which %Y and its kin show _time."`
 	codec.Output
-	Roll        Roll      `option:"roll" help:"When a rolled file is finished: at the first of these limits."`
-	Compression string    `option:"compression" choices:"none,gzip,zstd" help:"How rolled files are packed."`
-	Retention   Retention `option:"retention" help:"When the sink deletes its own oldest rolled files."`
+	Roll      Roll      `option:"roll" help:"When a rolled file is finished: at the first of these limits."`
+	Retention Retention `option:"retention" help:"When the sink deletes its own oldest rolled files."`
 }
 
 // Roll holds the limits of one rolled file. Zero is no limit.
@@ -37,7 +36,7 @@ type Roll struct {
 // DefaultOptions returns the options' defaults.
 func DefaultOptions() Options {
 	return Options{
-		Timezone: "UTC", Output: codec.DefaultOutput(), Compression: "none",
+		Timezone: "UTC", Output: codec.DefaultOutput(),
 		Roll: Roll{Size: 128 << 20, Age: 10 * time.Minute},
 	}
 }
@@ -77,17 +76,35 @@ func (o Options) Build(env component.Env, fsys vfs.FS) (*Sink, error) {
 		}
 	}
 	if !s.isFolder {
-		const fix = "is for rolled files: end the path with / to make it a folder of them"
-		for option, set := range map[string]bool{"roll": o.Roll != DefaultOptions().Roll, "compression": s.packer != nil, "retention": o.Retention != Retention{}} {
-			if set {
-				errs = append(errs, component.InOption(fmt.Errorf("%s %s", option, fix), option))
-			}
-		}
-		if c := codec.CompressionOf(string(o.Path)); c != nil && s.packer == nil {
-			errs = append(errs, component.InOption(fmt.Errorf("this name promises %s, and compression %s, and set `compression: %[1]s`", c.Name, fix), "path"))
-		}
+		errs = append(errs, s.checkAppended())
 	}
 	return s, errors.Join(errs...)
+}
+
+// checkAppended refuses what a file that is appended to cannot be.
+func (s *Sink) checkAppended() error {
+	const fix = "is for rolled files: end the path with / to make it a folder of them"
+	if s.IsContainer() {
+		return component.InOption(fmt.Errorf("%s cannot be appended to, so it %s", s.Format, fix), "path")
+	}
+	var errs []error
+	for option, set := range map[string]bool{"roll": s.Roll != DefaultOptions().Roll, "compression": s.packer != nil, "retention": s.Retention != Retention{}} {
+		if set {
+			errs = append(errs, component.InOption(fmt.Errorf("%s %s", option, fix), option))
+		}
+	}
+	if c := codec.CompressionOf(string(s.Path)); c != nil && s.packer == nil {
+		errs = append(errs, component.InOption(fmt.Errorf("this name promises %s, and compression %s, and set `compression: %[1]s`", c.Name, fix), "path"))
+	}
+	promised := codec.Output{Format: strings.ToLower(strings.TrimPrefix(path.Ext(string(s.Path)), "."))}
+	if s.Format == "" && (promised.Format == "csv" || promised.IsContainer()) {
+		remedy := fmt.Sprintf("add `format: %s`", promised.Format)
+		if promised.IsContainer() {
+			remedy += ", which " + fix
+		}
+		errs = append(errs, component.InOption(fmt.Errorf("this name promises %s, and a name does not choose the format; %s", promised.Format, remedy), "path"))
+	}
+	return errors.Join(errs...)
 }
 
 // Encoder implements component.Sink.
@@ -116,7 +133,7 @@ func (s *Sink) SamplePaths(scope *component.Scope) []string {
 	}
 	sample := path.Join(s.base, t.sample())
 	if s.isFolder {
-		sample = s.rolledName(path.Join(sample, s.env.Name+format.Extension), time.Now(), "00000000")
+		sample = s.rolledName(path.Join(sample, s.env.Name+format.Extension), time.Now(), "00000000", format.Container)
 	}
 	return []string{sample}
 }

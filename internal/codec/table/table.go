@@ -35,7 +35,7 @@ type File struct {
 }
 
 // ErrDamaged means that a row is cut off or fails its checksum.
-var ErrDamaged = errors.New("a stored row is damaged")
+var ErrDamaged = errors.New("the stored rows are damaged")
 
 // fileWriter is the part of writing that differs between the formats.
 type fileWriter interface {

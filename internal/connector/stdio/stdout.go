@@ -3,9 +3,13 @@ package stdio
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
+
+	"golang.org/x/term"
 
 	"sluice/component"
 	"sluice/internal/codec"
@@ -26,20 +30,38 @@ type SinkOptions struct {
 
 // Build implements component.SinkOptions.
 func (o *SinkOptions) Build(component.Env) (component.Sink, error) {
+	if !o.IsTable() && codec.CompressionNamed(o.Compression) != nil {
+		return nil, component.InOption(fmt.Errorf("on standard output only avro and parquet are compressed; pipe the others through %s", o.Compression), "compression")
+	}
 	return &sink{SinkOptions: *o}, nil
 }
 
 type sink struct {
 	SinkOptions
-	header string // the one that was written, if any
+	container *codec.Container // the format's, if it has one
+	header    string           // the one that was written, if any
 }
 
 func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 	format, err := s.For(scope)
-	return format.Encoder("", nil), err
+	s.container = format.Container
+	return format.Encoder("", nil), errors.Join(err, component.InOption(s.checkFormat(scope), "format"))
+}
+
+func (s *sink) checkFormat(scope *component.Scope) error {
+	if s.IsContainer() && !scope.Bounded {
+		return fmt.Errorf("%s is only valid once it has ended, which a pipeline's standard output never does; use a file sink whose path ends in /, or sluice pipe", s.Format)
+	}
+	if f, ok := s.To.(*os.File); ok && s.IsTable() && term.IsTerminal(int(f.Fd())) {
+		return fmt.Errorf("%s is not text, and the output is a terminal; add > out.%[1]s", s.Format)
+	}
+	return nil
 }
 
 func (s *sink) Open(_ context.Context, ledger component.Ledger) (component.Writer, error) {
+	if s.container != nil {
+		return newContainerWriter(s.container, s.To)
+	}
 	return &writer{sink: s, ledger: ledger}, nil
 }
 
@@ -52,6 +74,9 @@ type writer struct {
 // os.File keeps each Write whole, so several sinks never mix their lines.
 func (w *writer) Write(_ context.Context, chunks []*component.Chunk) error {
 	for _, c := range chunks {
+		if w.written = c.Mark; codec.RejectRows(c, w.ledger) {
+			continue
+		}
 		if w.header == "" && c.Header != "" {
 			if _, err := io.WriteString(w.To, c.Header); err != nil {
 				return err
@@ -62,7 +87,6 @@ func (w *writer) Write(_ context.Context, chunks []*component.Chunk) error {
 		if _, err := w.To.Write(aligned.Data); err != nil {
 			return err
 		}
-		w.written = c.Mark
 	}
 	return nil
 }
