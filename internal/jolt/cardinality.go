@@ -47,11 +47,13 @@ func (r *Runner) adjust(rule *cardinalityRule, v record.Value) record.Value {
 	case rule.want == "MANY":
 		v = record.List(asList(v, r.arena))
 	case rule.want == "ONE" && v.Kind() == record.KindList:
-		first, _ := node{value: v}.item(0)
+		first, _ := view{value: v}.item(0)
 		v = first.value
+	case rule.want == "ONE":
+		return v // as in Jolt, the keys beside an @ are then not applied
 	}
 	n := node{value: v}
-	if rule.rules == nil || n.size() == 0 {
+	if rule.rules == nil || n.view().size() == 0 {
 		return v
 	}
 	members := r.open(&n).items

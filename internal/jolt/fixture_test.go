@@ -49,7 +49,7 @@ func checkFixture(t *testing.T, file string, operations map[string]string) {
 		return
 	}
 	part := func(name string) record.Value {
-		n, _ := node{value: fixture}.get(name)
+		n, _ := view{value: fixture}.get(name)
 		return n.value
 	}
 	checked := false

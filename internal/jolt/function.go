@@ -35,9 +35,9 @@ var functions = map[string]function{
 	"intSum":         overList(sum(toLong)),
 	"longSum":        overList(sum(toLong)),
 	"doubleSum":      overList(sum(toDouble)),
-	"intSubtract":    overList(subtract(toLong)),
-	"longSubtract":   overList(subtract(toLong)),
-	"doubleSubtract": overList(subtract(toDouble)),
+	"intSubtract":    overList(subtract(record.KindInt)),
+	"longSubtract":   overList(subtract(record.KindInt)),
+	"doubleSubtract": overList(subtract(record.KindFloat)),
 	"divide":         overList(divide),
 	"divideAndRound": divideAndRound,
 
@@ -111,11 +111,11 @@ func (r *Runner) convertAll(items []record.Value, convert conversion) record.Val
 // whole makes a function of one value, for which several arguments are a list.
 func whole(f func(*Runner, record.Value) record.Value) function {
 	return func(r *Runner, args []record.Value) (record.Value, bool) {
-		v := args[0]
-		if len(args) > 1 {
-			v = record.List(append(r.arena.Values(len(args)), args...))
+		if _, isList := spread(args); !isList {
+			return f(r, args[0]), !args[0].IsNull()
 		}
-		return f(r, v), !v.IsNull() && (v.Kind() != record.KindList || len(v.List()) > 0)
+		list, ok := toList(r, args)
+		return f(r, list), ok
 	}
 }
 
@@ -135,7 +135,7 @@ func size(_ *Runner, args []record.Value) (record.Value, bool) {
 	case v.Kind() == record.KindText:
 		return record.Int(int64(utf8.RuneCountInString(v.Text()))), true
 	default:
-		return record.Int(int64(node{value: v}.size())), v.Kind() >= record.KindList
+		return record.Int(int64(view{value: v}.size())), v.Kind() >= record.KindList
 	}
 }
 

@@ -87,8 +87,8 @@ func (t *Transform) addChain(chain record.Value) error {
 		return errors.New(`a chain is a list of one or more maps, each with an "operation" and its "spec"`)
 	}
 	for i, item := range chain.List() {
-		name, _ := node{value: item}.get("operation")
-		spec, _ := node{value: item}.get("spec")
+		name, _ := view{value: item}.get("operation")
+		spec, _ := view{value: item}.get("spec")
 		if name.value.Text() == "" {
 			return fmt.Errorf(`item %d of the chain needs an "operation"`, i+1)
 		}

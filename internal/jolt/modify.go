@@ -29,7 +29,7 @@ type modifyRule struct {
 
 	literals []*modifyRule
 	starred  []*modifyRule // in the order that they are tried
-	empty    record.Value  // the map or list that the literals need; null if there are none
+	empty    record.Value  // the map or list that its keys need; null for a lone *, which suits both
 	size     int           // that a list needs for them
 }
 
@@ -38,7 +38,7 @@ func (c *compiler) modify(spec record.Value, m mode) operation {
 	c.modifyRules(root, spec, m)
 	return func(r *Runner, v record.Value) record.Value {
 		n := node{value: v}
-		r.modifyInside(root, rootKey, &n, root.mode.allows(v, !v.IsNull()))
+		r.modifyInside(root, rootKey, &n, false)
 		return r.freeze(&n)
 	}
 }
@@ -52,33 +52,34 @@ func (c *compiler) modifyRules(parent *modifyRule, spec record.Value, m mode) {
 			} else {
 				rule.sources = c.sources(f.Value)
 			}
-			if rule.pattern != nil {
-				parent.starred = append(parent.starred, rule)
-			} else {
-				c.addLiteral(parent, rule)
-			}
+			c.addModifyRule(parent, rule)
 			c.leave()
 		}
 	}
 	slices.SortStableFunc(parent.starred, func(a, b *modifyRule) int { return moreSpecific(a.key, b.key) })
 }
 
-func (c *compiler) addLiteral(parent, rule *modifyRule) {
+func (c *compiler) addModifyRule(parent, rule *modifyRule) {
+	group := &parent.literals
+	if rule.pattern != nil {
+		group = &parent.starred
+	}
+	if slices.ContainsFunc(*group, func(other *modifyRule) bool { return other.key == rule.key }) {
+		c.fail("the key is there twice")
+	}
+	if *group = append(*group, rule); rule.pattern.isAny() {
+		return
+	}
 	empty := emptyMap
 	if rule.index >= 0 {
 		if empty = emptyList; !rule.ifPresent {
 			parent.size = max(parent.size, rule.index+1)
 		}
 	}
-	if parent.literals != nil && parent.empty.Kind() != empty.Kind() {
+	if !parent.empty.IsNull() && parent.empty.Kind() != empty.Kind() {
 		c.fail("list indexes and names cannot be keys of the same map")
 	}
 	parent.empty = empty
-	if i := slices.IndexFunc(parent.literals, func(other *modifyRule) bool { return other.key == rule.key }); i >= 0 {
-		parent.literals[i] = rule
-	} else {
-		parent.literals = append(parent.literals, rule)
-	}
 }
 
 // modifyKey enters key, and returns its rule.
@@ -114,7 +115,7 @@ func (r *Runner) modifyInside(rule *modifyRule, key string, n *node, mayCreate b
 	if n.value.IsNull() && mayCreate {
 		n.value = rule.empty
 	}
-	if !n.isMap() && !n.isList() || rule.literals != nil && n.value.Kind() != rule.empty.Kind() {
+	if !n.isMap() && !n.isList() || !rule.empty.IsNull() && n.value.Kind() != rule.empty.Kind() {
 		return
 	}
 	b := r.open(n)
@@ -161,7 +162,7 @@ func (r *Runner) modifyMember(rule *modifyRule, key string, at int) {
 	}
 	allowed := rule.mode.allows(n.value, present)
 	if rule.sources == nil {
-		if at < 0 && allowed && rule.literals != nil {
+		if at < 0 && allowed && !rule.empty.IsNull() {
 			at = len(parent.box.items)
 			parent.box.add(key)
 		}

@@ -60,17 +60,17 @@ func abs(_ *Runner, v record.Value) (record.Value, bool) {
 func extreme(sign int) function {
 	return func(_ *Runner, args []record.Value) (record.Value, bool) {
 		items, isList := spread(args)
-		if !isList && args[0].Kind() == record.KindText {
-			return none, false
-		}
 		best := none
 		for _, item := range items {
 			n := number(item)
+			if n.IsNull() || !isList && item.Kind() == record.KindText {
+				continue
+			}
 			order := cmp.Compare(float(n), float(best))
 			if n.Kind() == record.KindInt && best.Kind() == record.KindInt {
 				order = cmp.Compare(n.Int(), best.Int())
 			}
-			if !n.IsNull() && (best.IsNull() || order == sign || order == 0 && n.Kind() == record.KindInt) {
+			if best.IsNull() || order == sign || order == 0 && n.Kind() == record.KindInt {
 				best = n
 			}
 		}
@@ -108,11 +108,11 @@ func sum(convert conversion) function {
 	}
 }
 
-func subtract(convert conversion) function {
-	return func(r *Runner, items []record.Value) (record.Value, bool) {
-		a, firstOK := convert(r, items[0])
-		b, secondOK := convert(r, items[len(items)-1])
-		return add(a, b, -1), len(items) == 2 && firstOK && secondOK
+// subtract converts nothing, unlike sum.
+func subtract(kind record.Kind) function {
+	return func(_ *Runner, items []record.Value) (record.Value, bool) {
+		a, b := items[0], items[len(items)-1]
+		return add(a, b, -1), len(items) == 2 && a.Kind() == kind && b.Kind() == kind
 	}
 }
 
@@ -135,12 +135,12 @@ func divideAndRound(r *Runner, args []record.Value) (record.Value, bool) {
 	}
 	if places < 0 {
 		unit := math.Pow10(min(-places, 308))
-		return record.Float(math.Round(f/unit)*unit + 0), true
+		return record.Float(math.Round(f/unit)*unit), true
 	}
 	// A half at this place is an odd multiple of a power of two. Formatting would round it to even.
 	if math.Abs(math.Mod(math.Ldexp(f, places+1), 2)) == 1 {
 		f = math.Nextafter(f, 2*f)
 	}
 	f, _ = strconv.ParseFloat(r.arena.Seal(strconv.AppendFloat(r.arena.Buffer(), f, 'f', places, 64)), 64)
-	return record.Float(f + 0), true // adding 0 takes the sign off a zero
+	return record.Float(f), true
 }

@@ -21,6 +21,8 @@ type segment struct {
 	counter  int // the level whose matches are counted
 }
 
+func (s *segment) isLiteral() bool { return s.template == nil && s.lookup == nil }
+
 const (
 	appended = -1 - iota // []
 	counted              // [#n]
@@ -233,11 +235,14 @@ func (r *Runner) expand(t template) string {
 	return r.arena.Seal(buf)
 }
 
-func (r *Runner) look(l *lookup) (node, bool) { return r.read(r.levels[l.level].node, l.path) }
+func (r *Runner) look(l *lookup) (view, bool) { return r.read(r.levels[l.level].view(), l.path) }
 
-func (r *Runner) read(n node, p path) (node, bool) {
+func (r *Runner) read(n view, p path) (view, bool) {
 	for i := range p {
-		key, ok := r.key(&p[i])
+		key, ok := p[i].literal, true
+		if !p[i].isLiteral() {
+			key, ok = r.key(&p[i])
+		}
 		switch {
 		case !ok:
 		case p[i].inList:
@@ -246,7 +251,7 @@ func (r *Runner) read(n node, p path) (node, bool) {
 			n, ok = n.get(key)
 		}
 		if !ok {
-			return node{}, false
+			return view{}, false
 		}
 	}
 	return n, true

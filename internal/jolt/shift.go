@@ -61,12 +61,13 @@ func (c *compiler) shiftRules(spec record.Value) *shiftRules {
 			} else {
 				rule.shiftRules = c.shiftRules(f.Value)
 			}
-			c.leave()
-			if earlier := rules.byKey[rule.literal]; earlier != nil && group == &rules.literals {
-				*earlier = *rule
-			} else if *group = append(*group, rule); group == &rules.literals {
+			if *group = append(*group, rule); group == &rules.literals {
+				if rules.byKey[rule.literal] != nil {
+					c.fail("the key is there twice")
+				}
 				rules.byKey[rule.literal] = rule
 			}
+			c.leave()
 		}
 	}
 	slices.SortStableFunc(rules.computed, func(a, b *shiftRule) int {

@@ -115,9 +115,9 @@ func (r *Runner) evaluate(s *source, level int, present bool) (record.Value, boo
 	switch {
 	case s.lookup != nil:
 		n, ok := r.look(s.lookup)
-		return r.freeze(&n), ok
+		return r.freeze(&node{value: n.value, box: n.box}), ok
 	case s.context != nil:
-		n, ok := r.read(node{value: r.context}, *s.context)
+		n, ok := r.read(view{value: r.context}, *s.context)
 		return n.value, ok
 	case s.function == nil:
 		return s.literal, true

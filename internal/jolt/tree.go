@@ -36,35 +36,43 @@ var (
 func (n *node) isMap() bool  { return n.value.Kind() == record.KindMap }
 func (n *node) isList() bool { return n.value.Kind() == record.KindList }
 
+// A view is a node to read. Without the key, it is passed in registers.
+type view struct {
+	value record.Value
+	box   *box
+}
+
+func (n *node) view() view { return view{n.value, n.box} }
+
 // size returns the number of members of a map or a list.
-func (n node) size() int {
-	if n.box != nil {
-		return len(n.box.items)
+func (v view) size() int {
+	if v.box != nil {
+		return len(v.box.items)
 	}
-	return len(n.value.List()) + len(n.value.Map())
+	return len(v.value.List()) + len(v.value.Map())
 }
 
 // get returns a member of a map.
-func (n node) get(key string) (node, bool) {
-	if n.box != nil {
-		if i := n.box.find(key); i >= 0 && n.isMap() {
-			return n.box.items[i], true
+func (v view) get(key string) (view, bool) {
+	if v.box != nil {
+		if i := v.box.find(key); i >= 0 {
+			return v.box.items[i].view(), true
 		}
-	} else if i := record.IndexExact(n.value.Map(), key); i >= 0 {
-		return node{value: n.value.Map()[i].Value}, true
+	} else if i := record.IndexExact(v.value.Map(), key); i >= 0 {
+		return view{value: v.value.Map()[i].Value}, true
 	}
-	return node{}, false
+	return view{}, false
 }
 
 // item returns an item of a list.
-func (n node) item(i int) (node, bool) {
+func (v view) item(i int) (view, bool) {
 	switch {
-	case !n.isList() || i >= n.size():
-		return node{}, false
-	case n.box != nil:
-		return n.box.items[i], true
+	case v.value.Kind() != record.KindList || i >= v.size():
+		return view{}, false
+	case v.box != nil:
+		return v.box.items[i].view(), true
 	}
-	return node{value: n.value.List()[i]}, true
+	return view{value: v.value.List()[i]}, true
 }
 
 // open returns the box of the map or list n.
@@ -110,7 +118,7 @@ func (r *Runner) pack(n *node) record.Value {
 	}
 	fields := r.arena.Fields(len(items))[:len(items)]
 	for i := range items {
-		fields[i] = record.Field{Name: items[i].key, Value: r.freeze(&items[i])}
+		fields[i].Name, fields[i].Value = items[i].key, r.freeze(&items[i])
 	}
 	return record.Map(fields)
 }

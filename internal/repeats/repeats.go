@@ -27,6 +27,10 @@ func (m *Merger) Merge(fields []record.Field, arena *record.Arena) []record.Fiel
 	if len(fields) < 2 || len(fields) == 2 && fields[0].Name != fields[1].Name {
 		return fields
 	}
+	return m.merge(fields, arena)
+}
+
+func (m *Merger) merge(fields []record.Field, arena *record.Arena) []record.Field {
 	m.groupOf, m.groups = m.groupOf[:0], m.groups[:0]
 	var g int32
 	for i := range fields {

@@ -27,14 +27,21 @@ func (d *Document) value(element int32, content string) record.Value {
 	if n := nodes[element].members; n > 0 {
 		fields = d.arena.Fields(int(n) + 1)
 	}
+	// Filling a field in place is much faster than appending one, which copies it through the stack.
+	add := func(name string, v record.Value) {
+		fields = fields[:len(fields)+1]
+		f := &fields[len(fields)-1]
+		f.Name, f.Value = name, v
+	}
 	var text string
 	pieces, hasChildren := 0, false
 	for i := element + 1; int(i) < len(nodes); i = nodes[i].end {
 		switch n := &nodes[i]; n.kind {
 		case attributeNode:
-			fields = append(fields, record.Field{Name: d.localName(n), Value: record.Text(d.at(n.value))})
+			add(d.localName(n), record.Text(d.at(n.value)))
 		case elementNode:
-			fields, hasChildren = append(fields, record.Field{Name: d.localName(n), Value: d.value(i, content)}), true
+			add(d.localName(n), d.value(i, content))
+			hasChildren = true
 		case textNode:
 			if piece := d.at(n.value); !isBlank(piece) {
 				text = piece
@@ -51,7 +58,7 @@ func (d *Document) value(element int32, content string) record.Value {
 	case len(fields) == 0:
 		return record.Text(text)
 	case text != "":
-		fields = append(fields, record.Field{Name: content, Value: record.Text(text)})
+		add(content, record.Text(text))
 	}
 	return record.Map(d.merger.Merge(fields, d.arena))
 }

@@ -301,6 +301,8 @@ func (d *Document) comment(i int, parent int32) int {
 func (d *Document) instruction(i int) int {
 	if i = d.name(i+len("<?"), new(node)); i < 0 {
 		return i
+	} else if d.space(i) == i && !d.has(i, "?>") {
+		return d.fail(i, "a space or ?>")
 	}
 	return d.through(i, "?>")
 }
