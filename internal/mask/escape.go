@@ -52,11 +52,9 @@ func (v *view) unescape(source string) (string, bool) {
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func nextEscape(text string, i int) int {
-	for ; i < len(text); i++ {
-		if triggers[text[i]] == escapes {
-			if _, _, size := escapeAt(text[i:]); size > 0 {
-				break
-			}
+	for i = nextTrigger(text, i, escapes); i < len(text); i = nextTrigger(text, i+1, escapes) {
+		if _, _, size := escapeAt(text[i:]); size > 0 {
+			break
 		}
 	}
 	return i

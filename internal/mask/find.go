@@ -43,16 +43,13 @@ type Pattern struct {
 }
 
 // find appends the secrets in text as it is spelled, in no order, and reports
-// whether it holds a byte that may start an escape.
+// whether it holds an escape.
 func (s *Session) find(dst []span, text string) (_ []span, escaped bool) {
 	wanted := s.Rules | escapes
 	secretEnd := 0  // following each key inside a secret to its end would take quadratic time
 	addressEnd := 0 // and part of an address with the port after it looks like another
-	for i := 0; i < len(text); i++ {
+	for i := nextTrigger(text, 0, wanted); i < len(text); i = nextTrigger(text, i+1, wanted) {
 		rules := triggers[text[i]] & wanted
-		if rules == 0 {
-			continue
-		}
 		var found span
 		switch text[i] {
 		case '@':
@@ -69,20 +66,34 @@ func (s *Session) find(dst []span, text string) (_ []span, escaped bool) {
 				addressEnd = found.end
 			}
 		case '\\', '%', '&':
-			escaped = true
+			_, _, size := escapeAt(text[i:])
+			escaped = escaped || size > 0
 		default:
 			found = cardAt(text, i)
 			i = skip(text, i, digit) - 1
 		}
 		dst = appendSpan(dst, found.start, found.end)
 	}
-	if s.Rules&Tokens != 0 && mayHoldToken(text) {
+	if s.Rules&Tokens != 0 && s.mayHoldToken(text) {
 		dst = findPattern(dst, text, s.tokens, tokenShapes().Groups)
 	}
 	for i, m := range s.matchers {
 		dst = findPattern(dst, text, m, s.Patterns[i].Groups)
 	}
 	return dst, escaped
+}
+
+// nextTrigger returns the position of the next byte that concerns one of rules, or the end.
+func nextTrigger(text string, i int, rules Rules) int {
+	for ; i+4 <= len(text); i += 4 {
+		if s := text[i : i+4]; (triggers[s[0]]|triggers[s[1]]|triggers[s[2]]|triggers[s[3]])&rules != 0 {
+			break
+		}
+	}
+	for i < len(text) && triggers[text[i]]&rules == 0 {
+		i++
+	}
+	return i
 }
 
 func findPattern(dst []span, text string, m *regex.Matcher, groups []int) []span {

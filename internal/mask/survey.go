@@ -21,7 +21,8 @@ type finding struct {
 	any      bool     // something has to be hidden
 	unplaced bool     // raw may hold a secret that inRaw does not cover
 
-	rawFinds []string // see foundInRaw
+	needleless bool     // raw has none of the tokens' needles, so no part of it has
+	rawFinds   []string // see foundInRaw
 }
 
 // survey looks for secrets in r, and changes nothing.

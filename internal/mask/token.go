@@ -50,10 +50,15 @@ var tokenNeedles = sync.OnceValue(func() *needle.Set {
 	return needle.NewSet([][]string{needles})
 })
 
-func mayHoldToken(text string) (may bool) {
+func (s *Session) mayHoldToken(text string) (may bool) {
 	const shortest = len("-token x")
-	if len(text) >= shortest {
-		tokenNeedles().Find(text, func(int) { may = true })
+	_, placed := s.place(text)
+	if len(text) < shortest || placed && s.needleless {
+		return false
+	}
+	tokenNeedles().Find(text, func(int) { may = true })
+	if placed && len(text) == len(s.raw) {
+		s.needleless = !may
 	}
 	return may
 }

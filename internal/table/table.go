@@ -58,6 +58,9 @@ func Read(data []byte, q Query) (*Table, error) {
 		s, err = readJSON(text, q.Key)
 	} else {
 		s, err = readCSV(text, q.Key)
+		if err != nil && (strings.Contains(text, "\n[") || strings.Contains(text, "\n{")) {
+			err = fmt.Errorf("%w (it is read as CSV; if it is JSON, remove what stands above the first bracket)", err)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -75,7 +78,10 @@ func decode(data []byte) (string, error) {
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		if strings.ContainsRune(line, 0) {
+			return "", fmt.Errorf("line %d holds a NUL byte; if the table is UTF-16, save it as UTF-8 or with a byte-order mark", i+1)
+		}
+		if !utf8.ValidString(line) {
 			return "", fmt.Errorf("line %d is not UTF-8; save the table as UTF-8", i+1)
 		}
 	}

@@ -39,21 +39,23 @@ func TestFormsOfOneTable(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                           "it is empty",
-		"id\n1\n":                       "no header of two or more columns",
-		"id,v\n1,a\n\n1,b\n":            `lines 2 and 4 have the same key "1" and different values`,
-		"{\"1\": \"a\",\n\"1\": \"b\"}": "lines 1 and 2 have the same key",
-		"id,v,w\n1,a,b\n2,a":            "line 3 has 2 of the 3 cells",
-		"id,v\n1,a,b\n":                 "line 2 has more cells",
-		"id,v\n1,\"a\n":                 "line 2",
-		"id,v,v\n1,a,b\n":               `names the column "v" twice`,
-		"id,v\n1,Zo\xeb\n":              "line 2 is not UTF-8",
-		"idd,v\n1,a\n":                  `no column "id"; the choices are idd, v`,
-		"PK\x03\x04":                    "save the table as CSV",
-		`[{"id":1},`:                    "cut short",
-		`[{"id":1}`:                     "cut short",
-		"[{\"id\":1},\n2]":              "line 2: a row must be an object",
-		`[{"id":1}]]`:                   "more after the end",
+		" \n":                            "it is empty",
+		"id\n1\n":                        "no header of two or more columns",
+		"id,v\n1,a\n\n1,b\n":             `lines 2 and 4 have the same key "1" and different values`,
+		"{\"1\": \"a\",\n\"1\": \"b\"}":  "lines 1 and 2 have the same key",
+		"id,v,w\n1,a,b\n2,a":             "line 3 has 2 of the 3 cells",
+		"id,v\n1,a,b\n":                  "line 2 has more cells",
+		"id,v\n1,\"a\n":                  "line 2",
+		"id,v,v\n1,a,b\n":                `names the column "v" twice`,
+		"id,v\n1,Zo\xeb\n":               "line 2 is not UTF-8",
+		"idd,v\n1,a\n":                   `no column "id"; the choices are idd, v`,
+		"// users\n[{\"id\":1,\"v\":2}]": "if it is JSON, remove what stands above",
+		"i\x00d\x00":                     "line 1 holds a NUL byte",
+		"PK\x03\x04":                     "save the table as CSV",
+		`[{"id":1},`:                     "cut short",
+		`[{"id":1}`:                      "cut short",
+		"[{\"id\":1},\n2]":               "line 2: a row must be an object",
+		`[{"id":1}]]`:                    "more after the end",
 	} {
 		if _, err := Read([]byte(text), Query{Key: "id"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q\n got %v\nwant %s", text, err, want)
