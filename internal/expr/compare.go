@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -242,22 +243,29 @@ func sqlIn(c *compiler, args []*Expr) evalFunc {
 	return withSet(args[0], args[1:], connective(true)(c, tests))
 }
 
-// withSet answers from a set when the subject is text and the items are a long
-// list of constant texts. It leaves all else to oneByOne.
+// withSet answers at once when the subject is text and the items are constant
+// texts. It leaves all else to oneByOne.
 func withSet(subject *Expr, items []*Expr, oneByOne evalFunc) evalFunc {
-	const shortList = 4
+	const shortList = 4 // up to here, comparing with each is faster than hashing
+	var texts []string
 	set := make(map[string]bool)
 	for _, item := range items {
-		if !item.constant || item.typ != Text || len(items) <= shortList {
+		if !item.constant || item.typ != Text {
 			return oneByOne
 		}
-		set[item.value.Text()] = true
+		texts, set[item.value.Text()] = append(texts, item.value.Text()), true
 	}
 	return func(r *record.Record, a *record.Arena) (record.Value, error) {
-		if v, err := subject.eval(r, a); err != nil || v.Kind() == record.KindText {
-			return record.Bool(set[v.Text()]), err
+		switch v, err := subject.eval(r, a); {
+		case err != nil:
+			return null, err
+		case v.Kind() != record.KindText:
+			return oneByOne(r, a)
+		case len(texts) <= shortList:
+			return record.Bool(slices.Contains(texts, v.Text())), nil
+		default:
+			return record.Bool(set[v.Text()]), nil
 		}
-		return oneByOne(r, a)
 	}
 }
 
@@ -267,6 +275,9 @@ func elComparison(name string, set order) function {
 		if x.IsNull() || y.IsNull() || math.IsNaN(x.Float()) || math.IsNaN(y.Float()) {
 			return record.Bool(false), err
 		}
+		if x.Kind() != y.Kind() || x.Kind() == record.KindFloat { // one decimal makes both decimal
+			return orderOf(cmp.Compare(float(x), float(y))).in(set), nil
+		}
 		return compareNumbers(x, y).in(set), nil
 	}
 	build := func(c *compiler, args []*Expr) evalFunc {
@@ -275,7 +286,7 @@ func elComparison(name string, set order) function {
 			return compareField(x, set, y.value, general)
 		}
 		call := func(a *record.Arena, x, y, _ record.Value) (record.Value, error) { return general(a, x, y) }
-		return c.plain(&function{call: call, seesNull: true}, []*Expr{c.convert(x, Number), y})
+		return c.plain(&function{call: call, elNull: record.Bool(false)}, []*Expr{c.convert(x, Number), y})
 	}
 	return function{el: name, params: takes(Any, Any), result: Bool, build: build}
 }

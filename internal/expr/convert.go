@@ -77,8 +77,16 @@ func elNumber(_ *record.Arena, v record.Value) (record.Value, error) {
 	switch n, digits := ParseNumber(s), unsigned(s); {
 	case n.Spelling() != "":
 		return null, tooLarge(v)
-	case !n.IsNull() && !strings.HasSuffix(s, "."):
+	case n.Kind() == record.KindInt:
 		return n, nil
+	case !n.IsNull(): // NiFi wants digits after a point, so 5. and 1e3 are no numbers
+		if point := strings.IndexByte(s, '.'); point >= 0 && skipDigits(s, point+1) > point+1 {
+			return n, nil
+		}
+	case len(digits) > 4 && strings.EqualFold(digits[:2], "0x") && strings.ContainsAny(digits, "pP"):
+		if f, err := strconv.ParseFloat(s, 64); err == nil {
+			return record.Float(f), nil
+		}
 	case digits == "NaN":
 		return record.Float(math.NaN()), nil
 	case digits == "Infinity":

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"sluice/record"
 )
@@ -19,7 +20,7 @@ var elFunctions = slices.Concat(elSources, elSelection, elLists, elEscapes, elEn
 var elSources = []function{
 	{el: "literal", params: takes(Text), subjectless: true, result: Text, seesNull: true, call: literal},
 	{el: Quoted, params: takes(Text), subjectless: true, result: Text, build: same},
-	{el: "now", subjectless: true, varies: true, result: Time, form: asDate, call: elNow},
+	{el: "now", subjectless: true, varies: true, result: Time, form: asDate, call: clock(time.Millisecond)},
 	{el: "UUID", subjectless: true, varies: true, result: Text, call: randomUUID},
 	{el: "random", subjectless: true, varies: true, result: Int, call: randomInt},
 	{el: "nextInt", subjectless: true, varies: true, result: Int, call: nextInt},
@@ -42,6 +43,9 @@ func (c *compiler) elCall(n *Node, depth int) *Expr {
 			return c.fail(n.Offset, "math needs a subject, as in ${name:math('abs')}, unless it is math('random')")
 		}
 		return c.apply(&function{varies: true, result: Number, call: randomFloat}, n.Offset, nil)
+	}
+	if n.Name == "toNumber" && n.Subject && len(n.Args) == 1 && isReducer(n.Args[0]) && n.Args[0].Name == "count" {
+		n = n.Args[0] // the one call that NiFi lets follow a reducer, since it does nothing
 	}
 	if e := c.selection(n, depth); e != nil {
 		return e
@@ -67,6 +71,9 @@ func (c *compiler) link(n *Node, subject *Expr, depth int, wrap func(*Expr) *Exp
 	if reason := elRefused[n.Name]; reason != "" {
 		return c.fail(n.Offset, "%s is not available: %s", n.Name, reason)
 	}
+	if n.Subject && isReducer(n.Args[0]) {
+		return c.fail(n.Offset, "nothing can follow %s; go on from ${literal(${...:%[1]s(...)})}", n.Args[0].Name)
+	}
 	f, err := lookup(EL, n)
 	if err != nil {
 		return c.fail(n.Offset, "%w", err)
@@ -89,7 +96,7 @@ func required(e *Expr) *Expr {
 	return &Expr{typ: e.typ, offset: e.offset, eval: func(r *record.Record, a *record.Arena) (record.Value, error) {
 		v, err := e.eval(r, a)
 		if err == nil && v.IsNull() {
-			err = e.blame(errNullArgument)
+			err = errNullArgument
 		}
 		return v, err
 	}}
@@ -110,6 +117,11 @@ func withAll(call func(*record.Arena, []record.Value) (record.Value, error)) fun
 			return call(a, values)
 		}
 	}
+}
+
+// orEmpty returns e, with empty text for null.
+func (c *compiler) orEmpty(e *Expr) *Expr {
+	return c.apply(&function{params: takes(Text), result: Text, build: firstThat(notNull)}, e.offset, []*Expr{e, Const(record.Text(""))})
 }
 
 func literal(_ *record.Arena, x, _, _ record.Value) (record.Value, error) {

@@ -189,7 +189,7 @@ func getURI(a *record.Arena, parts []record.Value) (record.Value, error) {
 		return null, fmt.Errorf("getUri cannot use the scheme %s", Quote(scheme))
 	case !host.IsNull() && (host.Text() == "" || !onlyOf(host.Text(), "-.:[]")):
 		return null, fmt.Errorf("getUri cannot use the host %s", Quote(host))
-	case !scheme.IsNull() && path.Text() != "" && path.Text()[0] != '/':
+	case (!scheme.IsNull() || !host.IsNull()) && path.Text() != "" && path.Text()[0] != '/':
 		return null, fmt.Errorf("getUri needs a path that starts with /, not %s", Quote(path))
 	}
 	const inUser = "_-!.~'()*;:&=+$,"

@@ -14,7 +14,7 @@ var elJSON = []function{
 	{el: "jsonPathDelete", params: takes(Text, Text), result: Text, build: editPath(jsonpath.Delete)},
 	{el: "jsonPathSet", params: takes(Text, Text, Any), result: Text, build: editPath(jsonpath.Set)},
 	{el: "jsonPathAdd", params: takes(Text, Text, Any), result: Text, build: editPath(jsonpath.Add)},
-	{el: "jsonPathPut", params: takes(Text, Text, Text, Any), result: Text, build: editPath(jsonpath.Put)},
+	{el: "jsonPathPut", params: takes(Text, Text, Text, Text), result: Text, build: editPath(jsonpath.Put)},
 }
 
 func isContainer(v record.Value) bool {
@@ -37,7 +37,7 @@ func jsonDocument(a *record.Arena, v record.Value) (record.Value, error) {
 	if isContainer(v) {
 		return v, nil
 	}
-	if s := a.TextOf(v); s != "" {
+	if s := trimControls(a.TextOf(v)); s != "" && s != "null" {
 		return jsonpath.Parse(s, a)
 	}
 	return null, errNoJSON
@@ -65,7 +65,7 @@ func readPath(c *compiler, args []*Expr) evalFunc {
 		for len(v.List()) == 1 {
 			v = v.List()[0]
 		}
-		if !isContainer(v) && v.Kind() != record.KindFloat {
+		if !isContainer(v) && !typeOf(v).numeric() {
 			return record.Text(a.TextOf(v)), err
 		}
 		return record.Text(a.Seal(appendJavaJSON(a.Buffer(), v))), err
@@ -83,6 +83,9 @@ func editPath(edit jsonpath.Edit) func(*compiler, []*Expr) evalFunc {
 			}
 			if edit == jsonpath.Put && key.IsNull() {
 				return null, errNullArgument
+			}
+			if edit == jsonpath.Put && key.Text() == "" {
+				return key, nil
 			}
 			switch edited, err := path.Edit(doc, edit, key.Text(), value, a); {
 			case errors.Is(err, jsonpath.ErrNotFound) && edit != jsonpath.Put:
@@ -103,6 +106,8 @@ func appendJavaJSON(dst []byte, v record.Value) []byte {
 	switch v.Kind() {
 	case record.KindText:
 		return append(appendJSONEscaped(append(dst, '"'), v.Text(), false), '"')
+	case record.KindInt:
+		v = record.Int(v.Int()) // without its spelling, -0 is 0
 	case record.KindFloat:
 		if _, err := finite(v.Float()); err == nil && (v.Spelling() == "" || strings.ContainsAny(v.Spelling(), ".eE")) {
 			return appendJavaFloat(dst, v.Float())

@@ -34,7 +34,8 @@ func delimitedList(name string, keep func(*record.Arena, []record.Value) []recor
 			return record.Text(list.Text()), nil
 		}
 		items := a.Values(strings.Count(list.Text(), separator.Text()) + 1)
-		for item := range strings.SplitSeq(list.Text(), separator.Text()) {
+		for item, rest, more := "", list.Text(), true; more; {
+			item, rest, more = strings.Cut(rest, separator.Text())
 			items = append(items, record.Text(item))
 		}
 		return joinItems(a, record.List(keep(a, items)), separator, null)

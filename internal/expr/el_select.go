@@ -36,18 +36,16 @@ func (c *compiler) selection(last *Node, depth int) *Expr {
 	}
 	slices.Reverse(calls)
 	items, every := c.link(selector, nil, depth, nil), strings.HasPrefix(selector.Name, "all")
-	reduces := every && isReducer(last)
+	reduces := isReducer(last)
+	if reduces && !every {
+		return c.fail(last.Offset, "%s needs a selector that starts with all, not %s", last.Name, selector.Name)
+	}
 	if reduces {
 		calls = calls[:len(calls)-1]
 	}
 
 	chain := &Expr{typ: Text, offset: selector.Offset, eval: currentItem}
 	for _, call := range calls {
-		if isReducer(call) && every {
-			return c.fail(call.Offset, "nothing can follow %s; go on from ${literal(${...:%[1]s(...)})}", call.Name)
-		} else if isReducer(call) {
-			return c.fail(call.Offset, "%s needs a selector that starts with all, not %s", call.Name, selector.Name)
-		}
 		chain = c.link(call, chain, depth, outsideFrame)
 	}
 

@@ -25,8 +25,8 @@ var elTimes = []function{
 	{el: "toInstant", params: takes(Any, Text, Text), optional: 2, result: Time, form: asInstant, build: asInstant.parsing},
 	{el: "format", params: takes(Any, Text, Text), optional: 1, result: Text, build: asDate.formatting},
 	{el: "formatInstant", params: takes(Any, Text, Text), result: Text, build: asInstant.formatting},
-	{el: "toMicros", params: takes(Any), result: Int, call: sinceEpoch(time.Microsecond)},
-	{el: "toNanos", params: takes(Any), result: Int, call: sinceEpoch(time.Nanosecond)},
+	{el: "toMicros", params: takes(Any), result: Int, build: sinceEpoch(time.Microsecond)},
+	{el: "toNanos", params: takes(Any), result: Int, build: sinceEpoch(time.Nanosecond)},
 	{el: "isValidDate", params: takes(Text, Text, Text), optional: 1, result: Bool, build: validDate},
 	{el: "isValidInstant", params: takes(Text), result: Bool, elNull: record.Bool(false), call: validInstant},
 	{el: "plusDuration", params: takes(Any, Text, Text), optional: 1, result: Time, form: asDate, build: asDate.shifting(1)},
@@ -100,17 +100,15 @@ func (f timeForm) coerce(a *record.Arena, v record.Value) (time.Time, error) {
 func withZone[P any](c *compiler, args []*Expr, what string, compile func(string) (P, error),
 	run func(a *record.Arena, subject record.Value, p P, zone *time.Location) (record.Value, error),
 ) evalFunc {
-	if len(args) == 2 {
-		args = append(args, Const(record.Text("")))
+	zoneName := Const(record.Text(""))
+	if args[0].typ == Bool {
+		return c.convert(args[0], Time).eval // which reports it
 	}
-	second, third := prepared(c, args[1], what, compile), prepared(c, args[2], "zone", timefmt.Zone)
-	return c.plain(&function{seesNull: true, call: func(a *record.Arena, subject, text, zoneName record.Value) (record.Value, error) {
-		switch {
-		case subject.IsNull():
-			return null, nil
-		case text.IsNull():
-			return null, errNullArgument
-		}
+	if len(args) == 3 {
+		zoneName = c.orEmpty(args[2])
+	}
+	second, third := prepared(c, args[1], what, compile), prepared(c, zoneName, "zone", timefmt.Zone)
+	return c.plain(&function{call: func(a *record.Arena, subject, text, zoneName record.Value) (record.Value, error) {
 		p, err := second(text.Text())
 		if err != nil {
 			return null, err
@@ -121,27 +119,18 @@ func withZone[P any](c *compiler, args []*Expr, what string, compile func(string
 		}
 		v, err := run(a, subject, p, zone)
 		return v, args[0].blame(err)
-	}}, args)
+	}}, []*Expr{args[0], args[1], zoneName})
 }
 
 // readTime fills in what the pattern leaves out from 1 January 1970, as Java does.
 func readTime(layout *timefmt.Layout, s string, zone *time.Location) (time.Time, error) {
-	return layout.Parse(s, timefmt.Defaults{Zone: zone, Year: 1970})
+	return layout.Parse(s, timefmt.Defaults{Zone: zone, Year: 1970, Near: time.Date(1970, 1, 1, 12, 0, 0, 0, zone)})
 }
 
 // parsing takes a number, or any subject without a pattern, for milliseconds since 1970.
 func (f timeForm) parsing(c *compiler, args []*Expr) evalFunc {
 	if t := args[0].typ; len(args) == 1 || t != Any && t != Text {
-		return c.plain(&function{call: func(a *record.Arena, v, _, _ record.Value) (record.Value, error) {
-			if v.Kind() == record.KindTime {
-				return f.value(v.Time()), nil
-			}
-			n, err := elWhole(a, v)
-			if n.IsNull() {
-				return null, err
-			}
-			return record.Time(time.UnixMilli(n.Int())), nil
-		}}, args[:1])
+		return c.plain(&function{call: fromMillis}, []*Expr{c.convert(args[0], Int)})
 	}
 	return withZone(c, args, "pattern", timefmt.Java, func(a *record.Arena, v record.Value, layout *timefmt.Layout, zone *time.Location) (record.Value, error) {
 		if v.Kind() == record.KindTime {
@@ -155,21 +144,32 @@ func (f timeForm) parsing(c *compiler, args []*Expr) evalFunc {
 	})
 }
 
+func fromMillis(_ *record.Arena, n, _, _ record.Value) (record.Value, error) {
+	return record.Time(time.UnixMilli(n.Int())), nil
+}
+
 func (f timeForm) formatting(c *compiler, args []*Expr) evalFunc {
+	args[1] = required(args[1])
 	return withZone(c, args, "pattern", timefmt.Java, func(a *record.Arena, v record.Value, layout *timefmt.Layout, zone *time.Location) (record.Value, error) {
 		t, err := f.coerce(a, v)
 		return record.Text(a.Seal(layout.Append(a.Buffer(), t.In(zone)))), err
 	})
 }
 
-func sinceEpoch(unit time.Duration) callFunc {
-	return func(_ *record.Arena, v, _, _ record.Value) (record.Value, error) {
+func sinceEpoch(unit time.Duration) func(*compiler, []*Expr) evalFunc {
+	call := func(_ *record.Arena, v, _, _ record.Value) (record.Value, error) {
 		if v.Kind() != record.KindTime {
 			return null, fmt.Errorf("%s is not a time; put toInstant(...) before this", Quote(v))
 		}
 		whole, overflow := multiply(v.Time().Unix(), int64(time.Second/unit))
 		n, carried := add(whole, int64(v.Time().Nanosecond())/int64(unit))
 		return record.Int(n), errors.Join(overflow, carried)
+	}
+	return func(c *compiler, args []*Expr) evalFunc {
+		if t := args[0].typ; t != Time && t != Any {
+			return c.fail(args[0].offset, "expected a time here, not %s; put toInstant(...) after it", t).eval
+		}
+		return c.plain(&function{call: call}, args)
 	}
 }
 
@@ -218,21 +218,13 @@ func parseAmount(text string) (amount, error) {
 
 func (f timeForm) shifting(sign int64) func(*compiler, []*Expr) evalFunc {
 	return func(c *compiler, args []*Expr) evalFunc {
+		args[1] = required(args[1])
 		return withZone(c, args, "duration", parseAmount, func(a *record.Arena, v record.Value, by amount, zone *time.Location) (record.Value, error) {
 			t, err := f.coerce(a, v)
 			t = timefmt.MoveWall(t.In(zone), func(wall time.Time) time.Time {
-				return elAddMonths(wall, int(sign*by.months)).AddDate(0, 0, int(sign*by.days))
+				return addMonths(wall, int(sign*by.months)).AddDate(0, 0, int(sign*by.days))
 			})
 			return f.value(time.Unix(t.Unix()+sign*by.seconds, int64(t.Nanosecond())).Add(time.Duration(sign * by.nanos))), err
 		})
 	}
-}
-
-func elNow(*record.Arena, record.Value, record.Value, record.Value) (record.Value, error) {
-	return asDate.value(time.Now()), nil
-}
-
-func elAddMonths(t time.Time, n int) time.Time {
-	last := time.Date(t.Year(), t.Month()+time.Month(n)+1, 0, 0, 0, 0, 0, time.UTC).Day()
-	return t.AddDate(0, n, min(last-t.Day(), 0))
 }

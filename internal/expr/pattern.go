@@ -175,6 +175,9 @@ func replaceByPattern(c *compiler, args []*Expr) evalFunc {
 		value string
 	}
 	compile := func(list string) (rules []rule, err error) {
+		if list == "" {
+			return nil, nil
+		}
 		for entry := range strings.SplitSeq(list, ",") {
 			pattern, value, ok := strings.Cut(trimControls(entry), ":")
 			if !ok {
@@ -188,6 +191,7 @@ func replaceByPattern(c *compiler, args []*Expr) evalFunc {
 		}
 		return rules, nil
 	}
+	args[1] = c.orEmpty(args[1])
 	return withPattern(c, args, null, compile, func(_ *record.Arena, rules []rule, s, _ string) (record.Value, error) {
 		for _, rule := range rules {
 			if found, err := rule.re.Match(s); found || err != nil {

@@ -15,6 +15,15 @@ import (
 // A condition is the inside of a [?(...)], compiled.
 type condition func(w *walker, item *record.Value) bool
 
+// accepts runs a filter. If any part of it is void, all of it is false, even under a !.
+func (w *walker) accepts(filter condition, item *record.Value) bool {
+	outer := w.void
+	w.void = false
+	holds := w.spend() && filter(w, item) && !w.void
+	w.void = outer
+	return holds
+}
+
 // An operand is a path if that is set, and otherwise a constant.
 type operand struct {
 	path  *Path
@@ -107,16 +116,16 @@ func isLetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
 type operator struct {
 	test    func(x, y record.Value) bool
 	negated bool
+	lists   int // how many of its sides must be lists, counting from the right
 }
 
 var operators = map[string]operator{
-	"==": {test: equal}, "!=": {equal, true},
-	"===": {test: identical}, "!==": {identical, true},
+	"==": {test: equal}, "!=": {test: equal, negated: true},
+	"===": {test: identical}, "!==": {test: identical, negated: true},
 	"<": ordered(-1, -1), "<=": ordered(-1, 0), ">": ordered(1, 1), ">=": ordered(0, 1),
-	"in": {test: in}, "nin": {in, true},
+	"in": {test: in, lists: 1}, "nin": {test: in, negated: true, lists: 1},
 	"contains": {test: contains},
 	"subsetof": sets(func(x, y []record.Value) bool { return shared(x, y) == len(x) }),
-	"all":      sets(func(x, y []record.Value) bool { return shared(y, x) == len(y) }),
 	"anyof":    sets(func(x, y []record.Value) bool { return shared(x, y) > 0 }),
 	"noneof":   sets(func(x, y []record.Value) bool { return shared(x, y) == 0 }),
 	"size": {test: func(x, y record.Value) bool {
@@ -125,7 +134,7 @@ var operators = map[string]operator{
 	}},
 	"empty": {test: func(x, y record.Value) bool {
 		n, ok := size(x)
-		return ok && y.Kind() == record.KindBool && y.Bool() == (n == 0)
+		return (ok || x.Kind() == record.KindMap) && y.Kind() == record.KindBool && y.Bool() == (n+len(x.Map()) == 0)
 	}},
 }
 
@@ -133,6 +142,9 @@ func comparison(left operand, op operator, right operand) condition {
 	return func(w *walker, item *record.Value) bool {
 		x, hasX := left.get(w, item)
 		y, hasY := right.get(w, item)
+		if op.lists > 0 && isScalar(y) || op.lists > 1 && y.Kind() == record.KindList && isScalar(x) {
+			w.void = true
+		}
 		w.steps += len(x.List()) * len(y.List())
 		return (hasX && hasY && w.spend() && op.test(x, y)) != op.negated
 	}
@@ -157,7 +169,7 @@ func (p *parser) matches(left operand) condition {
 	}
 	return func(w *walker, item *record.Value) bool {
 		match := func(v record.Value) bool {
-			if v.Kind() == record.KindList || v.Kind() == record.KindMap {
+			if !isScalar(v) {
 				v = record.Value{}
 			}
 			found, err := re.Match(w.arena.TextOf(v))
@@ -171,6 +183,8 @@ func (p *parser) matches(left operand) condition {
 		return match(v)
 	}
 }
+
+func isScalar(v record.Value) bool { return v.Kind() != record.KindList && v.Kind() != record.KindMap }
 
 func isNumber(v record.Value) bool { return v.Kind() == record.KindInt || v.Kind() == record.KindFloat }
 
@@ -242,7 +256,7 @@ func contains(x, y record.Value) bool {
 }
 
 func sets(test func(x, y []record.Value) bool) operator {
-	return operator{test: func(x, y record.Value) bool {
+	return operator{lists: 2, test: func(x, y record.Value) bool {
 		return x.Kind() == record.KindList && y.Kind() == record.KindList && test(x.List(), y.List())
 	}}
 }
@@ -257,13 +271,12 @@ func shared(x, y []record.Value) (n int) {
 	return n
 }
 
-// size measures a list, a map, or text in UTF-16 units.
+// size measures a list, or text in UTF-16 units.
 func size(v record.Value) (n int, ok bool) {
 	for _, r := range v.Text() {
 		if n++; r > 0xffff {
 			n++
 		}
 	}
-	k := v.Kind()
-	return n + len(v.List()) + len(v.Map()), k == record.KindText || k == record.KindList || k == record.KindMap
+	return n + len(v.List()), v.Kind() == record.KindText || v.Kind() == record.KindList
 }

@@ -85,7 +85,7 @@ func each(v record.Value, args []record.Value, visit func(item record.Value, isA
 }
 
 func length(_ *record.Arena, v record.Value, _ []record.Value) (record.Value, bool) {
-	if v.Kind() != record.KindList && v.Kind() != record.KindMap {
+	if isScalar(v) {
 		return record.Value{}, true
 	}
 	return record.Int(int64(len(v.List()) + len(v.Map()))), true

@@ -81,6 +81,7 @@ type walker struct {
 	arena   *record.Arena
 	matches []*record.Value // a stack: a filter's own paths push above those of the outer one
 	editing bool
+	void    bool // the filter being run has met a scalar where it needs a list
 	steps   int
 	err     error
 	parser  jsontext.Parser
@@ -156,7 +157,7 @@ func (w *walker) scan(p *Path, i int, at *record.Value) {
 	case !w.spend():
 		return
 	case s.kind == byFilter && at.Kind() != record.KindMap: // the maps in a list get their turn below
-	case s.kind == byName && i == len(p.segments)-1 && !hasAll(fields, s.names):
+	case s.kind == byName && p.ends(i) && !hasAll(fields, s.names):
 	default:
 		w.apply(p, i, at)
 	}
@@ -203,10 +204,10 @@ func (w *walker) apply(p *Path, i int, at *record.Value) bool {
 		return true
 	case byFilter:
 		if at.Kind() == record.KindMap {
-			return !s.filter(w, at) || w.walk(p, i+1, at)
+			return !w.accepts(s.filter, at) || w.walk(p, i+1, at)
 		}
 		for j := range items {
-			if w.spend() && s.filter(w, &items[j]) {
+			if w.accepts(s.filter, &items[j]) {
 				w.walk(p, i+1, &items[j])
 			}
 		}
@@ -235,8 +236,8 @@ func (w *walker) names(p *Path, i int, fields []record.Field) bool {
 	return true
 }
 
-// ends reports whether nothing follows segment i.
-func (p *Path) ends(i int) bool { return i == len(p.segments)-1 && p.call == nil }
+// ends reports whether the matches of segment i go no further one by one.
+func (p *Path) ends(i int) bool { return i == len(p.segments)-1 && (p.call == nil || p.aggregates()) }
 
 // item counts a negative index from the end. One out of range selects nothing.
 func (w *walker) item(p *Path, i int, items []record.Value, index int) bool {

@@ -62,7 +62,8 @@ type Part struct {
 }
 
 // TemplateParts is Template for a caller that treats what the user wrote and
-// what comes from a record differently, as a path must.
+// what comes from a record differently, as a path must. Each Expr yields
+// text or null.
 func TemplateParts(text string, scope *component.Scope) ([]Part, error) {
 	pieces, err := el.Split(text)
 	errs := []error{err}
@@ -70,7 +71,7 @@ func TemplateParts(text string, scope *component.Scope) ([]Part, error) {
 	for i, piece := range pieces {
 		parts[i] = Part{Offset: piece.Offset, Text: piece.Text}
 		if piece.Tree != nil {
-			parts[i].Expr, err = expr.Compile(piece.Tree, expr.Any, expr.EL, scope)
+			parts[i].Expr, err = expr.Compile(piece.Tree, expr.Text, expr.EL, scope)
 			errs = append(errs, err)
 		}
 	}

@@ -178,7 +178,7 @@ func TestEvalDoesNotAllocate(t *testing.T) {
 // usesPool picks out regular expressions, whose scratch space the race detector
 // takes from its sync.Pool at random. The benchmarks show their allocations.
 func usesPool(text string) bool {
-	return slices.ContainsFunc([]string{"REGEXP", "replaceAll", "replaceBy", "find"}, func(name string) bool { return strings.Contains(text, name) })
+	return slices.ContainsFunc([]string{"REGEXP", "replaceAll", "replaceBy", "find", "matches", "jsonPath", "isJson", "hash", "UUID5", "Matching", "Delineated"}, func(name string) bool { return strings.Contains(text, name) })
 }
 
 func sameTree(a, b *expr.Node) bool {
