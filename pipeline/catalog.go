@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"sluice/component"
+	"sluice/internal/connector/elasticsearch"
 	"sluice/internal/connector/exec"
 	"sluice/internal/connector/file"
 	"sluice/internal/connector/stdio"
@@ -48,6 +49,7 @@ func Builtin() component.Catalog {
 		Sinks: []component.Type[component.SinkOptions]{
 			file.SinkType,
 			stdio.SinkType,
+			elasticsearch.SinkType,
 		},
 	}
 }

@@ -70,9 +70,9 @@ func (o Options) Build(env component.Env, fsys vfs.FS) (*Sink, error) {
 	t, err := s.template(&component.Scope{Env: env, Shape: component.Shape{Open: true}})
 	errs = append(errs, err)
 	if err == nil {
-		s.base, s.depth, s.perRecord = env.Path(t.base), strings.Count(t.sample(), "/"), t.perRecord()
-		if !t.variable && !s.isFolder {
-			s.file = t.parts[0].text
+		s.base, s.depth, s.perRecord = env.Path(t.base), strings.Count(t.sample(), "/"), t.PerRecord()
+		if t.Literal() && !s.isFolder {
+			s.file = t.sample()
 		}
 	}
 	if !s.isFolder {
@@ -115,9 +115,9 @@ func (s *Sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 		return nil, err
 	}
 	if s.isFolder {
-		t.add(part{text: s.env.Name + format.Extension})
+		t.Add(s.env.Name + format.Extension)
 	}
-	if !t.perRecord() {
+	if !t.PerRecord() {
 		dest, err := t.render(nil, nil, nil)
 		return format.Encoder(string(dest), nil), component.InOption(err, "path")
 	}
