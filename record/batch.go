@@ -14,6 +14,9 @@ type Batch struct {
 	Time   time.Time // of arrival
 	Line   int64     // the first event's line number, if events are lines and the source counts them
 
+	// Attributes are those of every event that has none of its own in Details.
+	Attributes []Attribute
+
 	// Details holds what only some events have, by position in Events.
 	Details map[int]Detail
 }
@@ -26,6 +29,7 @@ type Event struct {
 // Detail is what a source knows of an event besides its bytes.
 type Detail struct {
 	Attributes []Attribute
+	Time       time.Time // if the sender says when it happened
 
 	// Err says why the source could not make a proper record of the bytes.
 	// They are kept as a failed record, and no step sees them.

@@ -48,6 +48,7 @@ type Framer struct {
 	timeout    time.Duration
 	maxRecord  int
 	tooLong    error
+	textOnly   bool
 }
 
 // Build checks the options.
@@ -69,6 +70,14 @@ func (o Framing) Build(env component.Env) (*Framer, error) {
 		errs[3] = component.InOption(errors.New("multiline is for lines, and element for XML; these records are cut another way"), "records")
 	}
 	return f, errors.Join(errs[:]...)
+}
+
+// BuildForNetwork is Build for input from strangers. That is never taken for an
+// Avro file, whose packed blocks would get round every limit of size.
+func (o Framing) BuildForNetwork(env component.Env) (*Framer, error) {
+	f, err := o.Build(env)
+	f.textOnly = true
+	return f, err
 }
 
 func (o Framing) records(env component.Env) string {

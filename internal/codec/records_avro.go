@@ -30,6 +30,9 @@ const (
 // avro frames an Avro container file, and reports whether the stream is one.
 // Its records become lines of JSON. A position is always between two blocks.
 func (c *cutter) avro(ending Ending) bool {
+	if c.textOnly {
+		return false
+	}
 	rest := c.data[c.at:]
 	if c.state.Records != asAvro && (c.state.Records != "" || !strings.HasPrefix(rest, avroMagic)) {
 		// Too few bytes to tell is as good as yes: nothing is consumed.

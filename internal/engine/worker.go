@@ -95,7 +95,7 @@ func (w *worker) clearPorts() {
 }
 
 func (w *worker) process(b *record.Batch, s *source) {
-	like := record.Record{Time: b.Time, Origin: &b.Origin}
+	like := record.Record{Time: b.Time, Origin: &b.Origin, Attributes: b.Attributes}
 	size := window
 	if len(s.stateful) > 0 {
 		size = statefulWindow
@@ -109,7 +109,13 @@ func (w *worker) process(b *record.Batch, s *source) {
 			r.Event = first + i
 			if len(b.Details) > 0 {
 				detail := b.Details[r.Event]
-				if r.Attributes = detail.Attributes; detail.Err != nil {
+				if detail.Attributes != nil {
+					r.Attributes = detail.Attributes
+				}
+				if !detail.Time.IsZero() {
+					r.Time = detail.Time
+				}
+				if detail.Err != nil {
 					bad = w.fail(bad, s.failed, r, r, letter{reason: detail.Err.Error()})
 					continue
 				}

@@ -98,6 +98,9 @@ func (c *Client) Authorize(scheme string, credential component.Secret) {
 	c.secrets = append(c.secrets, string(credential))
 }
 
+// Hide keeps a credential that the caller sends itself out of errors. Call it before the first request.
+func (c *Client) Hide(secret string) { c.secrets = append(c.secrets, secret) }
+
 // Request is one call.
 type Request struct {
 	Method string

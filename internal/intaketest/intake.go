@@ -40,6 +40,7 @@ type Intake struct {
 
 	mu        sync.Mutex
 	events    []Event
+	details   []record.Detail
 	positions component.Notes
 	log       bytes.Buffer
 }
@@ -79,6 +80,7 @@ func (in *Intake) commit(b *record.Batch, positions component.Notes) {
 	if b != nil {
 		for i, e := range b.Events {
 			in.events = append(in.events, Event{strings.Clone(b.Text(e)), b.Origin.File, b.Details[i].Err != nil})
+			in.details = append(in.details, detailOf(b, i))
 		}
 	}
 	if in.positions == nil {
