@@ -7,6 +7,7 @@ import (
 	"github.com/ua-parser/uap-go/uaparser"
 
 	"sluice/component"
+	"sluice/internal/regex"
 	"sluice/record"
 )
 
@@ -34,10 +35,72 @@ func (o *UserAgent) Build(scope *component.Scope) (component.Step, error) {
 	return &agentStep{agent: agent, names: names}, component.InOption(err, "field")
 }
 
-// agentParser compiles over a thousand patterns, so it waits for the first agent.
-var agentParser = sync.OnceValues(func() (*uaparser.Parser, error) {
-	return uaparser.New(uaparser.WithCacheSize(1)) // its cache allocates on every hit
+// agentRules is uap-go's rules. Nearly all of them fail on any one agent, and
+// our matcher finds that out many times sooner than the one that they come with.
+type agentRules struct {
+	browsers []agentRule[uaparser.UserAgent]
+	systems  []agentRule[uaparser.Os]
+	devices  []agentRule[uaparser.Device]
+}
+
+type agentRule[T any] struct {
+	gate  *regex.Regexp // nil if our matcher does not take the pattern
+	match func(string, *T)
+}
+
+// loadAgentRules compiles over a thousand patterns, so it waits for the first agent.
+var loadAgentRules = sync.OnceValues(func() (rules agentRules, err error) {
+	parser, err := uaparser.New()
+	if err != nil {
+		return rules, err
+	}
+	for _, r := range parser.UA {
+		rules.browsers = append(rules.browsers, newAgentRule(r.Reg.String(), r.Match))
+	}
+	for _, r := range parser.OS {
+		rules.systems = append(rules.systems, newAgentRule(r.Reg.String(), r.Match))
+	}
+	for _, r := range parser.Device {
+		rules.devices = append(rules.devices, newAgentRule(r.Reg.String(), r.Match))
+	}
+	return rules, nil
 })
+
+func newAgentRule[T any](pattern string, match func(string, *T)) agentRule[T] {
+	gate, _ := regex.Options{Capture: func(string) bool { return false }}.Compile(pattern)
+	return agentRule[T]{gate, match}
+}
+
+func (r agentRule[T]) mayMatch(agent string) bool {
+	if r.gate == nil {
+		return true
+	}
+	found, err := r.gate.Match(agent)
+	return found || err != nil
+}
+
+// matchAgent returns what the first rule that names a family says, or else the family Other.
+func matchAgent[T any](rules []agentRule[T], agent string, family func(*T) *string) *T {
+	result := new(T)
+	for _, rule := range rules {
+		if !rule.mayMatch(agent) {
+			continue
+		}
+		if rule.match(agent, result); *family(result) != "" {
+			return result
+		}
+	}
+	*family(result) = "Other"
+	return result
+}
+
+func (rules agentRules) parse(agent string) uaparser.Client {
+	return uaparser.Client{
+		UserAgent: matchAgent(rules.browsers, agent, func(b *uaparser.UserAgent) *string { return &b.Family }),
+		Os:        matchAgent(rules.systems, agent, func(s *uaparser.Os) *string { return &s.Family }),
+		Device:    matchAgent(rules.devices, agent, func(d *uaparser.Device) *string { return &d.Family }),
+	}
+}
 
 type agentStep struct {
 	agent *component.Ref
@@ -64,16 +127,15 @@ func (s *agentStep) fields(agent string) ([]record.Field, error) {
 	if fields, ok := s.cache.get(agent); ok {
 		return fields, nil
 	}
-	parser, err := agentParser()
+	rules, err := loadAgentRules()
 	if err != nil {
 		return nil, err
 	}
 	agent = strings.Clone(agent)
-	browser, system := parser.ParseUserAgent(agent), parser.ParseOs(agent)
+	client := rules.parse(agent)
 	fields := knownFields(s.names,
-		record.Text(browser.Family), record.Text(browser.ToVersionString()),
-		record.Text(system.Family), record.Text(system.ToVersionString()),
-		record.Text(parser.ParseDevice(agent).Family))
+		record.Text(client.UserAgent.Family), record.Text(client.UserAgent.ToVersionString()),
+		record.Text(client.Os.Family), record.Text(client.Os.ToVersionString()), record.Text(client.Device.Family))
 	s.cache.put(agent, fields)
 	return fields, nil
 }
