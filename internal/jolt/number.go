@@ -135,7 +135,7 @@ func divideAndRound(r *Runner, args []record.Value) (record.Value, bool) {
 	}
 	if places < 0 {
 		unit := math.Pow10(min(-places, 308))
-		return record.Float(math.Round(f/unit)*unit), true
+		return record.Float(math.Round(f/unit) * unit), true
 	}
 	// A half at this place is an odd multiple of a power of two. Formatting would round it to even.
 	if math.Abs(math.Mod(math.Ldexp(f, places+1), 2)) == 1 {

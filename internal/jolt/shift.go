@@ -54,11 +54,12 @@ func (c *compiler) shiftRules(spec record.Value) *shiftRules {
 	for _, f := range spec.Map() {
 		for _, key := range c.alternatives(f.Name) {
 			rule, group := c.shiftKey(key, rules)
-			if f.Value.Kind() != record.KindMap {
+			switch {
+			case f.Value.Kind() != record.KindMap:
 				rule.outputs = c.outputs(f.Value)
-			} else if key == "@" || strings.HasPrefix(key, "$") {
+			case key == "@" || strings.HasPrefix(key, "$"):
 				c.fail("expected an output path, since this key cannot have others below it")
-			} else {
+			default:
 				rule.shiftRules = c.shiftRules(f.Value)
 			}
 			if *group = append(*group, rule); group == &rules.literals {

@@ -31,6 +31,18 @@ func (m *Merger) Merge(fields []record.Field, arena *record.Arena) []record.Fiel
 }
 
 func (m *Merger) merge(fields []record.Field, arena *record.Arena) []record.Field {
+	same := 1
+	for same < len(fields) && fields[same].Name == fields[0].Name {
+		same++
+	}
+	if same == len(fields) { // a plain list, which needs no bookkeeping
+		items := arena.Values(same)[:same]
+		for i := range items {
+			items[i] = fields[i].Value
+		}
+		fields[0].Value = record.List(items)
+		return fields[:1]
+	}
 	m.groupOf, m.groups = m.groupOf[:0], m.groups[:0]
 	var g int32
 	for i := range fields {

@@ -57,6 +57,17 @@ func solrSteps(t testing.TB, options ...component.StepOptions) func() {
 	}
 }
 
+func TestSolrDocumentsAllocateNothing(t *testing.T) {
+	process := solrSteps(t, xmlWith(solrSchema), &Jolt{Spec: solrShift})
+	// The race detector makes pools drop things at random, so the best run counts.
+	for range 100 {
+		if testing.AllocsPerRun(1, process) == 0 {
+			return
+		}
+	}
+	t.Error("every document allocated")
+}
+
 func BenchmarkSolr(b *testing.B) {
 	bench := func(name string, options ...component.StepOptions) {
 		b.Run(name, func(b *testing.B) {
