@@ -43,6 +43,8 @@ func (c *elCase) intended() string {
 		return "NiFi fails where the meaning is plain"
 	case ours.Error == "" && strings.Contains(ours.Value, "E") && closeTo(ours.Value, theirs.Value, 0) && len(ours.Value) < len(theirs.Value):
 		return "a decimal prints in the fewest digits"
+	case is("toDate") && ours.Error == "" && strings.Contains(ours.Value, " UTC -"):
+		return "the calendar is Gregorian all the way back"
 	case is("toDate") && weSay("cannot read"):
 		return "a date must fit its pattern and exist"
 	case strings.HasPrefix(c.function, "jsonPath") && weSay("expected the end"):

@@ -58,7 +58,7 @@ var methods = map[string]*method{
 	"asin": {decimal: math.Asin}, "acos": {decimal: math.Acos}, "atan": {decimal: math.Atan},
 	"sinh": {decimal: math.Sinh}, "cosh": {decimal: math.Cosh}, "tanh": {decimal: math.Tanh},
 	"exp": {decimal: math.Exp}, "expm1": {decimal: math.Expm1},
-	"log": {decimal: math.Log}, "log10": {decimal: log10}, "log1p": {decimal: math.Log1p},
+	"log": {decimal: naturalLog}, "log10": {decimal: log10}, "log1p": {decimal: math.Log1p},
 	"sqrt": {decimal: math.Sqrt}, "cbrt": {decimal: math.Cbrt},
 	"ceil": {decimal: math.Ceil}, "floor": {decimal: math.Floor}, "rint": {decimal: math.RoundToEven},
 	"pow": {decimals: javaPow}, "atan2": {decimals: math.Atan2}, "hypot": {decimals: math.Hypot},
@@ -128,12 +128,20 @@ func javaMath(c *compiler, args []*Expr) evalFunc {
 	}}, args)
 }
 
+// naturalLog scales up the tiniest numbers, which math.Log gets wrong on amd64.
+func naturalLog(x float64) float64 {
+	if x > 0 && x < 0x1p-1022 {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
+
 // log10 is exact for powers of ten, which math.Log10 is not.
 func log10(x float64) float64 {
 	if n := math.Round(math.Log10(x)); n >= 0 && n <= 22 && math.Pow10(int(n)) == x {
 		return n
 	}
-	return math.Log10(x)
+	return naturalLog(x) / math.Ln10
 }
 
 func javaPow(x, y float64) float64 {
