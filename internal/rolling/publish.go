@@ -2,6 +2,7 @@ package rolling
 
 import (
 	"fmt"
+	"log/slog"
 	"maps"
 	"path"
 	"slices"
@@ -22,6 +23,9 @@ const (
 	spoolSuffix   = ".rows"
 	damagedSuffix = ".damaged"
 )
+
+// Base returns the fixed folder that all the sink's files are below.
+func (s *Sink) Base() string { return s.base }
 
 // rolledName turns dir/name.ext into the name of one rolled file. container may be nil.
 func (s *Sink) rolledName(like string, at time.Time, series string, container *codec.Container) string {
@@ -90,7 +94,7 @@ func (s *Sink) finishLeftovers(ledger component.Ledger) error {
 	}
 	names := slices.Sorted(maps.Keys(notes))
 	for _, name := range names {
-		info, err := s.fs.Stat(name)
+		_, err := s.fs.Stat(name)
 		switch size := notes[name].Size; {
 		case vfs.Absent(err):
 			err = nil
@@ -98,7 +102,7 @@ func (s *Sink) finishLeftovers(ledger component.Ledger) error {
 		case size == 0:
 			err = s.fs.Remove(name)
 		default:
-			err = s.cutBack(name, min(size, info.Size))
+			err = s.cutBack(name, size, ledger.Log())
 		}
 		if err != nil {
 			return err
@@ -107,13 +111,20 @@ func (s *Sink) finishLeftovers(ledger component.Ledger) error {
 	return s.publish(names, ledger)
 }
 
-func (s *Sink) cutBack(name string, size int64) error {
+func (s *Sink) cutBack(name string, size int64, log *slog.Logger) error {
 	f, err := s.fs.Append(name)
 	if err != nil {
 		return err
 	}
 	defer vfs.Release(f)
-	if err := f.Truncate(size); err != nil {
+	// On HDFS, a dead writer's file shows its real size only once it is opened.
+	info, err := f.Info()
+	if err != nil {
+		return err
+	} else if info.Size < size {
+		log.Error("a file in progress has lost bytes that were delivered", "file", name, "bytes", size-info.Size)
+	}
+	if err := f.Truncate(min(size, info.Size)); err != nil {
 		return err
 	}
 	return f.Sync()
