@@ -61,6 +61,7 @@ var hintsByText = []struct{ text, hint string }{
 	{"KDC_ERR_CLIENT_REVOKED", "the account is locked or disabled"},
 	{"KDC_ERR_ETYPE_NOSUPP", "the keytab and the KDC share no kind of encryption"},
 	{"Networking_Error", "the KDC cannot be reached; check the realm in krb5.conf"},
+	{"connection refused", "nothing listens there: is the server up, and is the port right?"},
 	{"certificate signed by unknown authority", "unknown CA: give the certificate that signed the server's as tls.ca_file"},
 	{"certificate required", "the server wants a client certificate: set tls.cert_file and tls.key_file"},
 }
