@@ -5,6 +5,7 @@ import (
 	"sluice/internal/connector/elasticsearch"
 	"sluice/internal/connector/exec"
 	"sluice/internal/connector/file"
+	"sluice/internal/connector/hdfs"
 	"sluice/internal/connector/stdio"
 	"sluice/internal/step"
 )
@@ -15,6 +16,7 @@ func Builtin() component.Catalog {
 		Sources: []component.Type[component.SourceOptions]{
 			file.SourceType,
 			exec.SourceType,
+			hdfs.SourceType,
 		},
 		Steps: []component.Type[component.StepOptions]{
 			step.MatchType,
@@ -49,6 +51,7 @@ func Builtin() component.Catalog {
 		Sinks: []component.Type[component.SinkOptions]{
 			file.SinkType,
 			stdio.SinkType,
+			hdfs.SinkType,
 			elasticsearch.SinkType,
 		},
 	}
