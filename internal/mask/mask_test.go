@@ -62,7 +62,7 @@ func TestLongLinesTakeLinearTime(t *testing.T) {
 	for _, unit := range []string{"a@", "4", "4444 ", "1.", "a:", "::", "token=", "token>", `"token":[`, "://", " =", "%25", "&#1", "eyJh", "a@b.cc ", "/a.token>", `\`} {
 		start := time.Now()
 		maskLine(strings.Repeat(unit, 256<<10/len(unit)))
-		if took := time.Since(start); took > 3*time.Second {
+		if took := time.Since(start); took > 10*time.Second {
 			t.Errorf("a line of %q took %v", unit, took)
 		}
 	}

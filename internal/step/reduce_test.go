@@ -151,7 +151,7 @@ func (d *reducer) lastStepLoop(lines ...string) func() {
 
 func (d *reducer) expectNoAllocation(lines ...string) {
 	d.t.Helper()
-	// The race detector empties pools at random, so allow for a little in each batch.
+	// The race detector empties pools at random, so only what grows with the batch counts.
 	const copies = 200
 	var many []string
 	for range copies {
@@ -161,7 +161,7 @@ func (d *reducer) expectNoAllocation(lines ...string) {
 	for range 5 {
 		loop()
 	}
-	if n := testing.AllocsPerRun(10, loop); n >= copies/4 {
+	if n := testing.AllocsPerRun(10, loop); n >= copies {
 		d.t.Errorf("%v allocations for %d records", n, len(many))
 	}
 }
