@@ -310,6 +310,9 @@ func elIn(c *compiler, args []*Expr) evalFunc {
 	subject, items := texts[0], texts[1:]
 	if args[0].ref != nil && args[0].typ == Any && len(items) == 1 && items[0].constant && items[0].typ == Text {
 		return compareField(args[0], equal, items[0].value, func(a *record.Arena, x, y record.Value) (record.Value, error) {
+			if digits := x.Spelling(); digits != "" { // a number from JSON need not be printed
+				return record.Bool(digits == y.Text()), nil
+			}
 			text, err := elText(a, x)
 			return record.Bool(!x.IsNull() && text.Text() == y.Text()), err
 		})
