@@ -12,20 +12,27 @@ import (
 
 // These bound the writer's memory, in bytes before compression.
 const (
-	rowGroupSize = 64 << 20 // held compressed
+	rowGroupSize = 32 << 20 // held compressed
 	allPagesSize = 4 << 20  // of one page from each column
 	batchSize    = 64 << 10 // of the datums whose values are handed over at once
 )
 
 // parquetWriter cuts datums into columns.
 type parquetWriter struct {
-	out  *parquet.Writer
+	out  *parquet.GenericWriter[any]
 	root *node
 
-	in      cursor            // over the batch's datums
-	columns [][]parquet.Value // the batch's values, which point into those
-	values  int               // how many
-	grouped int               // bytes in the row group
+	pageSize int
+
+	in      cursor // over the batch's datums
+	columns []parquetColumn
+	values  int // in the batch
+	grouped int // bytes in the row group
+}
+
+type parquetColumn struct {
+	values []parquet.Value // of the batch, into which they point
+	text   int             // bytes since we last ended its page
 }
 
 func newParquetWriter(w io.Writer, l *Layout, compression string) (fileWriter, error) {
@@ -37,10 +44,10 @@ func newParquetWriter(w io.Writer, l *Layout, compression string) (fileWriter, e
 		"": &parquet.Snappy, "snappy": &parquet.Snappy, "none": &parquet.Uncompressed, "gzip": &parquet.Gzip, "zstd": &parquet.Zstd,
 	}[compression]
 	page := min(max(allPagesSize/l.root.leaves, 4<<10), 128<<10)
-	out := parquet.NewWriter(w, s, parquet.Compression(codec),
+	out := parquet.NewGenericWriter[any](w, s, parquet.Compression(codec),
 		parquet.DataPageVersion(1), // Impala, and older Hive and Spark, read no other
 		parquet.DataPageStatistics(false), parquet.PageBufferSize(page), parquet.DictionaryMaxBytes(int64(4*page)))
-	return &parquetWriter{out: out, root: l.root, columns: make([][]parquet.Value, l.root.leaves)}, nil
+	return &parquetWriter{out: out, root: l.root, pageSize: page, columns: make([]parquetColumn, l.root.leaves)}, nil
 }
 
 func (w *parquetWriter) add(datum []byte) error {
@@ -55,20 +62,30 @@ func (w *parquetWriter) add(datum []byte) error {
 
 func (w *parquetWriter) flush() error {
 	w.grouped, w.values = w.grouped+len(w.in.data)+w.values, 0
-	for i, column := range w.out.ColumnWriters() {
-		if len(w.columns[i]) == 0 {
-			continue
-		}
-		if _, err := column.WriteRowValues(w.columns[i]); err != nil {
+	for i, out := range w.out.ColumnWriters() {
+		if err := w.columns[i].flush(out, w.pageSize); err != nil {
 			return err
 		}
-		w.columns[i] = w.columns[i][:0]
 	}
 	if w.in = (cursor{data: w.in.data[:0]}); w.grouped < rowGroupSize {
 		return nil
 	}
 	w.grouped = 0
 	return w.out.Flush()
+}
+
+func (c *parquetColumn) flush(out *parquet.ColumnWriter, pageSize int) error {
+	if len(c.values) == 0 {
+		return nil
+	}
+	_, err := out.WriteRowValues(c.values)
+	if c.values = c.values[:0]; err != nil || c.text < 4*pageSize {
+		return err
+	}
+	// The library measures a dictionary only at the end of a page, and a page by
+	// its indexes alone. Long texts would fill memory before it looked.
+	c.text = 0
+	return out.Flush()
 }
 
 func (w *parquetWriter) Close() error {
@@ -87,7 +104,10 @@ type place struct {
 }
 
 func (w *parquetWriter) put(v parquet.Value, at place) {
-	w.columns[at.column] = append(w.columns[at.column], v.Level(at.repetition, at.definition, at.column))
+	c := &w.columns[at.column]
+	if c.values = append(c.values, v.Level(at.repetition, at.definition, at.column)); v.Kind() == parquet.ByteArray {
+		c.text += len(v.ByteArray())
+	}
 	w.values++
 }
 
