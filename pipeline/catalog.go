@@ -28,6 +28,7 @@ func Builtin() component.Catalog {
 			step.XPathType,
 			step.JoltType,
 			step.SplitType,
+			step.SyslogType,
 			step.CSVType,
 			step.JSONPathType,
 			step.TimeType,

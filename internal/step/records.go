@@ -14,6 +14,7 @@ func recordsIf(field, records string) string {
 
 func (*Grok) Records() string       { return "lines" }
 func (*KV) Records() string         { return "lines" }
+func (*Syslog) Records() string     { return "lines" }
 func (*Jolt) Records() string       { return "json" }
 func (o *JSON) Records() string     { return recordsIf(o.Field, "json") }
 func (o *JSONPath) Records() string { return recordsIf(o.Field, "json") }

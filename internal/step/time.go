@@ -30,13 +30,10 @@ type Time struct {
 // Build implements component.StepOptions.
 func (o *Time) Build(scope *component.Scope) (component.Step, error) {
 	input, err := Input{Field: o.Field}.build(scope)
-	zone, zoneErr := timefmt.Zone(o.Timezone)
-	errs := []error{err, component.InOption(zoneErr, "timezone")}
-	if o.Year != 0 && (o.Year < 1000 || o.Year > 9999) {
-		errs = append(errs, component.InOption(fmt.Errorf("expected a year of four digits, not %d", o.Year), "year"))
-	}
+	defaults, defaultsErr := timeDefaults(o.Timezone, o.Year)
+	errs := []error{err, defaultsErr}
 	s := &timeStep{
-		input: input, zone: zone, year: o.Year, format: timefmt.Auto,
+		input: input, zone: defaults.Zone, year: o.Year, format: timefmt.Auto,
 		mismatch: errors.New("it is in none of the usual spellings; say how to read it with `format`"),
 	}
 	if len(o.Format) > 0 {
@@ -51,6 +48,16 @@ func (o *Time) Build(scope *component.Scope) (component.Step, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// timeDefaults checks the options timezone and year.
+func timeDefaults(timezone string, year int) (timefmt.Defaults, error) {
+	zone, zoneErr := timefmt.Zone(timezone)
+	var yearErr error
+	if year != 0 && (year < 1000 || year > 9999) {
+		yearErr = fmt.Errorf("expected a year of four digits, not %d", year)
+	}
+	return timefmt.Defaults{Zone: zone, Year: year}, errors.Join(component.InOption(zoneErr, "timezone"), component.InOption(yearErr, "year"))
 }
 
 type timeStep struct {
