@@ -158,16 +158,15 @@ func (d *document) checkQueueing(place *Place, q Queueing) {
 	}
 }
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 
-// ValidName reports whether a source, flow or sink may have this name.
-func ValidName(name string) bool { return validName.MatchString(name) }
+func isName(name string) bool { return len(name) <= 64 && validName.MatchString(name) }
 
 // named checks a component's name. Names become folders, so case does not set two apart.
 func (d *document) named(kind string, key *yaml.Node, taken map[string]string) *Place {
 	place := d.place(fmt.Sprintf("%s %q", kind, key.Value), key)
 	switch other, clash := taken[strings.ToLower(key.Value)]; {
-	case !ValidName(key.Value):
+	case !isName(key.Value):
 		d.fail(key, "%q cannot be a %s's name: use up to 64 letters, digits, - and _, starting with a letter or digit", key.Value, kind)
 	case clash:
 		d.fail(key, "%s has the same name as %s; rename one", place.Subject, other)
