@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -138,24 +137,17 @@ func reversed(a *record.Arena, v, _, _ record.Value) (record.Value, error) {
 	return record.Text(a.Seal(buf)), nil
 }
 
-// locate searches on from a position, or back from a negative one, which counts from the end.
+// locate searches from a position on.
 func locate(_ *record.Arena, v, needle, from record.Value) (record.Value, error) {
-	s, at := v.Text(), -1
-	switch n, size := from.Int(), units(s); {
-	case n == 0:
-		return null, errors.New("POSITION counts from 1, and cannot start at 0")
-	case n > 0 && n <= size:
-		start := len(prefix(s, n-1))
-		if at = strings.Index(s[start:], needle.Text()); at >= 0 {
-			at += start
-		}
-	case n < 0 && n >= -size:
-		at = strings.LastIndex(prefix(s, size+n+1), needle.Text())
+	s, n := v.Text(), from.Int()
+	if n < 1 {
+		return null, fmt.Errorf("POSITION counts from 1, and cannot start at %d", n)
 	}
-	if at < 0 {
-		return record.Int(0), nil
+	start := len(prefix(s, n-1))
+	if at := strings.Index(s[start:], needle.Text()); at >= 0 && n <= units(s) {
+		return record.Int(units(s[:start+at]) + 1), nil
 	}
-	return record.Int(units(s[:at]) + 1), nil
+	return record.Int(0), nil
 }
 
 func overlay(a *record.Arena, args []record.Value) (record.Value, error) {

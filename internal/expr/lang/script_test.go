@@ -217,7 +217,7 @@ func TestDamagedTextIsReportedInPlace(t *testing.T) {
 }
 
 func TestEveryFunctionIsDocumented(t *testing.T) {
-	for language, path := range map[expr.Language]string{expr.SQL: "docs/expressions.md", expr.EL: "docs/expression-language.md"} {
+	for language, path := range map[expr.Language]string{expr.SQL: "docs/sql.md", expr.EL: "docs/expression-language.md"} {
 		page, err := os.ReadFile("../../../" + path)
 		if err != nil {
 			t.Fatal(err)
