@@ -33,7 +33,7 @@ func execute() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(pipeCommand(), runCommand(), checkCommand(), testCommand(), stateCommand())
+	root.AddCommand(pipeCommand(), runCommand(), checkCommand(), testCommand(), stateCommand(), ddlCommand())
 	cmd, err := root.ExecuteC()
 
 	var problems pipeline.Problems

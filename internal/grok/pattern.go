@@ -98,6 +98,11 @@ func (p *Pattern) Fields() []string {
 	return names
 }
 
+// OnlyText reports whether every field that it extracts is sure to be text.
+func (p *Pattern) OnlyText() bool {
+	return !slices.ContainsFunc(p.fields, func(f field) bool { return len(f.captures) != 1 || f.captures[0].convert != nil })
+}
+
 // Extract returns the fields of a match in text. As in Logstash, a capture that
 // is empty or took no part is left out, and several of one name make a list.
 // The fields point into text and arena.

@@ -63,15 +63,15 @@ func (r *roller) deleteOld(now time.Time) {
 	}
 }
 
-func (r *roller) finished(dir string, depth int, own *regexp.Regexp) []finishedFile {
+func (s *Sink) finished(dir string, depth int, own *regexp.Regexp) []finishedFile {
 	var files []finishedFile
-	entries, _ := r.fs.List(dir) // what cannot be listed is kept
+	entries, _ := s.fs.List(dir) // what cannot be listed is kept
 	for _, e := range entries {
 		name := path.Join(dir, e.Name)
 		if e.Type.IsDir() && depth > 0 {
-			files = append(files, r.finished(name, depth-1, own)...)
+			files = append(files, s.finished(name, depth-1, own)...)
 		} else if match := own.FindStringSubmatch(e.Name); match != nil {
-			if info, err := r.fs.Stat(name); err == nil {
+			if info, err := s.fs.Stat(name); err == nil {
 				files = append(files, finishedFile{name, match[1], info})
 			}
 		}

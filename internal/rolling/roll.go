@@ -298,7 +298,9 @@ func (r *roller) checkpoint() error {
 		if !f.dirty {
 			continue
 		}
-		if info, err := r.fs.Stat(f.path); err != nil || info.Size != f.size {
+		if info, err := r.fs.Stat(f.path); err != nil && !vfs.Absent(err) {
+			return err
+		} else if err != nil || info.Size != f.size {
 			return errors.Join(fmt.Errorf("%s was changed or removed while it was being written", f.path), err)
 		}
 		outputs, notes[r.rollKey(f.path)] = append(outputs, &f.output), encodeNote(rollNote{f.size})

@@ -118,6 +118,11 @@ func overBudget(pattern string) error {
 	return fmt.Errorf("gave up on %s: %w", quotePattern(pattern), regex.ErrBudget)
 }
 
+// OnlyText reports whether every field that the step adds is sure to be text.
+func (s *grokStep) OnlyText() bool {
+	return !slices.ContainsFunc(s.patterns, func(p grokPattern) bool { return !p.OnlyText() })
+}
+
 func (s *grokStep) Process(in []*record.Record, out *component.Output) {
 	matchers := make([]*regex.Matcher, 0, 16) // on the stack
 	for _, p := range s.patterns {

@@ -83,15 +83,22 @@ func (f *fileSystem) recover(name string) error {
 }
 
 func (f *fileSystem) Open(name string) (vfs.File, error) {
-	name = storable(name)
-	if err := f.recover(name); err != nil {
+	if err := f.recover(storable(name)); err != nil {
 		return nil, err
 	}
-	s, err := f.client.stat(name)
+	return readOnly{f}.Open(name)
+}
+
+// readOnly opens finished files without a recovery, which takes the right to write.
+type readOnly struct{ *fileSystem }
+
+func (r readOnly) Open(name string) (vfs.File, error) {
+	name = storable(name)
+	s, err := r.client.stat(name)
 	if err != nil {
 		return nil, err
 	}
-	return &file{fs: f, name: name, size: s.size}, nil
+	return &file{fs: r.fileSystem, name: name, size: s.size}, nil
 }
 
 func (f *fileSystem) Append(name string) (vfs.File, error) {

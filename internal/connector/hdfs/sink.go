@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
@@ -105,6 +106,25 @@ func (w *writer) Close() {
 	w.hangUp()
 	w.Writer.Close()
 	w.fs.client.close()
+}
+
+// Folder implements rolling.Foldered.
+func (s *sink) Folder() rolling.Folder {
+	folder := s.files.Folder()
+	folder.Location = s.root + storable(s.files.Base())
+	folder.Newest = func(ctx context.Context, limit int, use func(io.ReaderAt, int64) error) error {
+		fsys, err := s.mount(ctx)
+		if err != nil {
+			return err
+		}
+		defer fsys.client.close()
+		files, err := s.options.Build(s.env, readOnly{fsys})
+		if err != nil {
+			return err
+		}
+		return files.Folder().Newest(ctx, limit, use)
+	}
+	return folder
 }
 
 // Probe makes and removes an empty hidden file where the first folder would go.

@@ -99,7 +99,7 @@ func (w *web) toNamenode(c call) ([]byte, error) {
 		reply, err := w.namenode.Do(ctx, httpclient.Request{Method: c.method, URL: to}, nil)
 		cancel()
 		answer := new(httpclient.StatusError)
-		if err == nil || errors.As(err, &answer) && !strings.Contains(string(answer.Body), "StandbyException") {
+		if err == nil || errors.As(err, &answer) && answer.Status < 500 && !strings.Contains(string(answer.Body), "StandbyException") {
 			return reply, err
 		}
 		failures, w.active = append(failures, w.describe(err)), (w.active+1)%len(w.namenodes)
