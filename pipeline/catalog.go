@@ -6,6 +6,9 @@ import (
 	"sluice/internal/connector/exec"
 	"sluice/internal/connector/file"
 	"sluice/internal/connector/hdfs"
+	"sluice/internal/connector/http"
+	"sluice/internal/connector/socket"
+	"sluice/internal/connector/splunk"
 	"sluice/internal/connector/stdio"
 	"sluice/internal/step"
 )
@@ -17,6 +20,11 @@ func Builtin() component.Catalog {
 			file.SourceType,
 			exec.SourceType,
 			hdfs.SourceType,
+			socket.SyslogSourceType,
+			socket.TCPSourceType,
+			socket.UDPSourceType,
+			http.SourceType,
+			splunk.SourceType,
 		},
 		Steps: []component.Type[component.StepOptions]{
 			step.MatchType,
@@ -54,6 +62,11 @@ func Builtin() component.Catalog {
 			stdio.SinkType,
 			hdfs.SinkType,
 			elasticsearch.SinkType,
+			socket.SyslogSinkType,
+			socket.TCPSinkType,
+			socket.UDPSinkType,
+			http.SinkType,
+			splunk.SinkType,
 		},
 	}
 }
