@@ -13,7 +13,7 @@ func newLog(stamped bool) *slog.Logger { return newLogTo(os.Stderr, stamped) }
 
 // newLogTo writes a line for people for each message. Only a daemon's need the time.
 func newLogTo(w io.Writer, stamped bool) *slog.Logger {
-	log := slog.New(tint.NewHandler(w, &tint.Options{
+	log := slog.New(tint.NewTextHandler(w, &tint.Options{
 		NoColor:    true,
 		TimeFormat: time.RFC3339,
 		ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {

@@ -102,7 +102,7 @@ func pipe(o pipeline.PipeOptions, failed string, quiet bool) (err error) {
 	}
 	if failed != "" {
 		f := &lazyFile{path: failed}
-		defer func() { err = errors.Join(err, unfinished(f.close(err))) }()
+		defer func() { err = errors.Join(err, unfinished(f.close(err == nil))) }()
 		o.Failed = f
 	}
 	var stderr io.Writer = os.Stderr
@@ -174,8 +174,8 @@ func (f *lazyFile) Write(p []byte) (n int, err error) {
 	return f.file.Write(p)
 }
 
-func (f *lazyFile) close(runErr error) error {
-	if f.file == nil && runErr != nil {
+func (f *lazyFile) close(goodRun bool) error {
+	if f.file == nil && !goodRun {
 		return nil
 	}
 	if _, err := f.Write(nil); err != nil {

@@ -13,7 +13,7 @@ import (
 func showProgress(size int64) (advance func(int), messages io.Writer, finish func()) {
 	progress := mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(40))
 	speed := decor.AverageSpeed(decor.SizeB1000(0), "  % .0f")
-	style, done := mpb.BarFillerBuilder(mpb.NopStyle()), decor.Current(decor.SizeB1000(0), "% .1f")
+	style, done := mpb.NopStyle(), decor.Current(decor.SizeB1000(0), "% .1f")
 	after := []decor.Decorator{speed}
 	if size > 0 {
 		style, done = mpb.BarStyle(), decor.Counters(decor.SizeB1000(0), "% .1f / % .1f ")

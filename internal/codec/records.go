@@ -25,6 +25,7 @@ type Layout struct {
 
 	Header    string `json:"header,omitempty"`    // CSV's column names, or the start of an Avro file in base64
 	Separator string `json:"separator,omitempty"` // CSV's
+	CR        bool   `json:"cr,omitempty"`        // CSV's lines end in CR alone
 	Wrapped   bool   `json:"wrapped,omitempty"`   // XML records are the children of the outermost elements
 	Depth     int    `json:"depth,omitempty"`     // of the JSON arrays or XML elements that are open round the records
 }

@@ -6,8 +6,17 @@ import (
 	"sluice/internal/csvtext"
 )
 
+// rows returns the text with line feeds for line ends, and its offsets unchanged.
+func (s *scanner) rows() string {
+	if s.CR {
+		return strings.ReplaceAll(s.text, "\r", "\n")
+	}
+	return s.text
+}
+
 func (s *scanner) sniffCSV() int {
-	header, sure := csvtext.FindHeader(s.text, s.decided())
+	s.CR = csvtext.EndsLinesInCR(s.text)
+	header, sure := csvtext.FindHeader(s.rows(), s.decided())
 	if sure {
 		s.Records, s.Header, s.Separator = asCSV, strings.Clone(header.Row), string(header.Separator)
 	}
@@ -15,20 +24,21 @@ func (s *scanner) sniffCSV() int {
 }
 
 func (s *scanner) scanCSV() int {
-	at := 0
-	for at < len(s.text) {
-		// Only at the start of the text can a quote have been open for as long as a record may be.
-		n := csvtext.RowEnd(s.text[at:], s.Separator[0], s.final || s.full && at == 0)
-		if n < 0 && !s.final {
+	text, at := s.rows(), 0
+	for at < len(text) {
+		row, rest, ok := csvtext.CutRow(text[at:], s.Separator[0], s.final)
+		if !ok && s.full && at == 0 && strings.Contains(text, "\n") {
+			// A quote has been open for as long as a record may be.
+			row, rest, ok = csvtext.CutRow(text, s.Separator[0], true)
+		}
+		if !ok {
 			break
-		} else if n < 0 {
-			n = len(s.text) - at
 		}
 		// Files that were joined with cat repeat their header.
-		if row := strings.TrimSuffix(s.text[at:at+n], "\r"); strings.TrimPrefix(row, "\ufeff") != s.Header {
+		if strings.TrimPrefix(row, "\ufeff") != s.Header {
 			s.found(at, at+len(row), nil)
 		}
-		at = min(at+n+1, len(s.text))
+		at = len(text) - len(rest)
 	}
 	return at
 }

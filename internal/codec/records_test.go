@@ -39,7 +39,7 @@ func recordsOf(t testing.TB, o Framing, input string, most int) []string {
 			if b.Origin.Header != "" {
 				text = b.Origin.Header + "=" + text
 			}
-			if b.Details[i].Err != nil {
+			if b.Detail(i).Err != nil {
 				text = "!" + text
 			}
 			records = append(records, text)
@@ -104,6 +104,7 @@ func TestCSVRecords(t *testing.T) {
 	o := framingAs(asCSV)
 	expectRecords(t, o, "Title\n\na;b\n1;\"x\ny\"\na;b\n2;\"open\n3;é", ";a;b=1;\"x\ny\"", `;a;b=2;"open`, ";a;b=3;é")
 	expectRecords(t, o, "a,b\n")
+	expectRecords(t, o, "a,b\r1,2\r3,4", ",a,b=1,2", ",a,b=3,4")
 }
 
 func TestRecordPastTheLimitLosesNothing(t *testing.T) {

@@ -28,6 +28,9 @@ func (d *document) scalar(node *yaml.Node, name string, target reflect.Value, ch
 	if !ok {
 		return
 	}
+	if target.Type() == reflect.TypeFor[component.Secret]() && s == "" {
+		d.fail(node, "%s is empty", name)
+	}
 	if len(choices) > 0 {
 		if !slices.Contains(choices, strings.ToLower(s)) {
 			d.fail(node, "%s cannot be %q%s", name, s, suggest.Hint(s, choices))

@@ -35,7 +35,7 @@ func TestFindHeader(t *testing.T) {
 
 func TestStrayQuoteCostsOneRow(t *testing.T) {
 	for _, text := range []string{"1,\"open\n2,\"x\"\n", "1,\"open\n2,x\n", "1,5\"inch\n2,\"x\n"} {
-		if got := RowEnd(text, ',', true); got != strings.IndexByte(text, '\n') {
+		if got := rowEnd(text, ',', true); got != strings.IndexByte(text, '\n') {
 			t.Errorf("%q: the row ends at %d", text, got)
 		}
 	}
@@ -55,11 +55,11 @@ func TestReadsWhatTheStandardLibraryWrites(t *testing.T) {
 		if err := csv.NewWriter(&text).WriteAll([][]string{want, {"next", `"`}}); err != nil {
 			t.Fatal(err)
 		}
-		end := RowEnd(text.String(), ',', false)
+		end := rowEnd(text.String(), ',', false)
 		if got, err := Split(nil, text.String()[:max(end, 0)], ',', new(record.Arena)); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%q: got %q, %v", text.String(), got, err)
 		}
-		if early := RowEnd(text.String()[:end], ',', false); early >= 0 {
+		if early := rowEnd(text.String()[:end], ',', false); early >= 0 {
 			t.Fatalf("%q: the row ended early, at %d", text.String(), early)
 		}
 	}

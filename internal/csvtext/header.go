@@ -53,13 +53,11 @@ type sampled struct {
 
 func sample(text string, at int, separator byte, final bool) (rows []sampled) {
 	for at < len(text) && len(rows) < sampleRows {
-		n := RowEnd(text[at:], separator, final)
-		if n < 0 && !final {
+		written, rest, ok := CutRow(text[at:], separator, final)
+		if !ok {
 			break
-		} else if n < 0 {
-			n = len(text) - at
 		}
-		row := sampled{text: strings.TrimSuffix(text[at:at+n], "\r"), end: min(at+n+1, len(text))}
+		row := sampled{text: written, end: len(text) - len(rest)}
 		cells, err := Split(nil, row.text, separator, new(record.Arena))
 		if row.cells, at = cells, row.end; err != nil {
 			row.cells = []string{row.text}

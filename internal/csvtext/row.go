@@ -8,11 +8,27 @@ import (
 	"sluice/record"
 )
 
-// RowEnd returns the offset of the line end that ends the row at the start of
+// CutRow returns the row at the start of text without its line end, and what
+// follows it. Unless final, it returns false if the row is not finished.
+func CutRow(text string, separator byte, final bool) (row, rest string, ok bool) {
+	end := rowEnd(text, separator, final)
+	if end < 0 {
+		return strings.TrimSuffix(text, "\r"), "", final
+	}
+	return strings.TrimSuffix(text[:end], "\r"), text[end+1:], true
+}
+
+// EndsLinesInCR reports whether text is saved as Excel's "CSV (Macintosh)" is.
+func EndsLinesInCR(text string) bool {
+	end := strings.IndexAny(text, "\r\n")
+	return end >= 0 && end+1 < len(text) && text[end] == '\r' && text[end+1] != '\n'
+}
+
+// rowEnd returns the offset of the line end that ends the row at the start of
 // text, or -1 if there is none yet. A quote that is not properly closed ends
 // its row with its own line, so that it cannot swallow the rows after it; with
 // final, that includes one that is still open at the end.
-func RowEnd(text string, separator byte, final bool) int {
+func rowEnd(text string, separator byte, final bool) int {
 	first := strings.IndexByte(text, '\n')
 	for at, end := 0, first; end >= 0; {
 		n := strings.IndexByte(text[at:end], '"')

@@ -55,7 +55,7 @@ func (in *intake) run(ctx context.Context) error {
 			break
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // an error that comes of being stopped is none
 }
 
 func (in *intake) Once() bool        { return in.Options.Once }
@@ -114,6 +114,24 @@ func (in *intake) Emit(ctx context.Context, b *record.Batch, positions component
 }
 
 func (in *intake) Sync(ctx context.Context) error { return in.flush(ctx) }
+
+// Track implements component.Tracker.
+func (in *intake) Track() func() bool {
+	ends := map[string]component.Mark{}
+	if g, _ := in.current(); g.source(in.source.Name) != nil {
+		for _, sink := range g.source(in.source.Name).sinks {
+			ends[sink.Name] = in.Journal.Queue(sink.Name).End
+		}
+	}
+	return func() bool {
+		for name, end := range ends {
+			if q := in.Journal.Queue(name); q.End-component.Mark(q.Backlog) < end {
+				return false
+			}
+		}
+		return true
+	}
+}
 
 // flush waits until all that was submitted is committed.
 func (e *engine) flush(ctx context.Context) error {

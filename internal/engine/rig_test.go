@@ -245,9 +245,9 @@ type tally struct {
 	next, held int
 }
 
-func (o *tally) Build(scope *component.Scope) (component.Step, error) {
+func (s *tally) Build(scope *component.Scope) (component.Step, error) {
 	scope.Shape = component.Shape{Fields: []string{"n"}}
-	return &tally{Every: o.Every, next: -1}, nil
+	return &tally{Every: s.Every, next: -1}, nil
 }
 
 func (s *tally) Process(in []*record.Record, out *component.Output) {

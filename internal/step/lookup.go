@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"sluice/component"
-	"sluice/internal/table"
+	"sluice/internal/lookup"
 	"sluice/record"
 )
 
@@ -32,7 +32,7 @@ type Lookup struct {
 // Build implements component.StepOptions.
 func (o *Lookup) Build(scope *component.Scope) (component.Step, error) {
 	open := scope.Shape.Open
-	file, err := newReloaded(scope.Path(o.File), func(data []byte, old *table.Table) (*table.Table, error) {
+	file, err := newReloaded(scope.Path(o.File), func(data []byte, old *lookup.Table) (*lookup.Table, error) {
 		return o.read(data, old, open)
 	})
 	if err != nil {
@@ -49,15 +49,15 @@ func (o *Lookup) Build(scope *component.Scope) (component.Step, error) {
 
 // read parses one version of the file. Later steps and sinks were built for the
 // columns of the first, so a later one can bring more only if the shape is open.
-func (o *Lookup) read(data []byte, old *table.Table, open bool) (*table.Table, error) {
-	query := table.Query{Key: cmp.Or(o.Column, o.Key), Columns: o.Fields}
+func (o *Lookup) read(data []byte, old *lookup.Table, open bool) (*lookup.Table, error) {
+	query := lookup.Query{Key: cmp.Or(o.Column, o.Key), Columns: o.Fields}
 	if old != nil {
 		query.Key = old.Key
 		if !open {
 			query.Columns = old.Columns
 		}
 	}
-	t, err := table.Read(data, query)
+	t, err := lookup.Read(data, query)
 	switch {
 	case err != nil:
 		return nil, err
@@ -76,7 +76,7 @@ func (o *Lookup) read(data []byte, old *table.Table, open bool) (*table.Table, e
 
 // blame finds the option that an error of the table is about.
 func (o *Lookup) blame(err error) error {
-	switch missing, ok := errors.AsType[*table.ColumnError](err); {
+	switch missing, ok := errors.AsType[*lookup.ColumnError](err); {
 	case !ok:
 		return component.InOption(err, "file")
 	case missing.Name == o.Column:
@@ -89,7 +89,7 @@ func (o *Lookup) blame(err error) error {
 }
 
 type lookupStep struct {
-	table *reloaded[table.Table]
+	table *reloaded[lookup.Table]
 	key   *component.Ref
 }
 

@@ -1,10 +1,8 @@
 package step
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -24,12 +22,11 @@ var MaskType = component.Type[component.StepOptions]{
 
 // Mask holds the options of the mask step.
 type Mask struct {
-	Rules       []string `option:"rules,names,main" choices:"emails,cards,ips,tokens" help:"The ready rules to apply."`
-	Patterns    []string `option:"patterns" help:"Java regular expressions, which may use grok's %{NAME}. Their groups are hidden, or the whole match if they have none."`
-	Fields      []string `option:"fields,names" help:"Fields and attributes to hide whole; a.b is the field b of the map a."`
-	Replacement string   `option:"replacement" help:"The text that takes a secret's place, unless there is a key."`
-	Key         string   `option:"key" help:"A secret, best given as ${env:NAME}. With it, what is hidden is replaced by its HMAC-SHA256."`
-	KeyFile     string   `option:"key_file" help:"A file that holds the key."`
+	Rules       []string         `option:"rules,names,main" choices:"emails,cards,ips,tokens" help:"The ready rules to apply."`
+	Patterns    []string         `option:"patterns" help:"Java regular expressions, which may use grok's %{NAME}. Their groups are hidden, or the whole match if they have none."`
+	Fields      []string         `option:"fields,names" help:"Fields and attributes to hide whole; a.b is the field b of the map a."`
+	Replacement string           `option:"replacement" help:"The text that takes a secret's place, unless there is a secret."`
+	Secret      component.Secret `option:"secret" help:"With it, what is hidden is replaced by its HMAC-SHA256."`
 }
 
 var maskRules = map[string]mask.Rules{"emails": mask.Emails, "cards": mask.Cards, "ips": mask.IPs, "tokens": mask.Tokens}
@@ -39,7 +36,7 @@ func (o *Mask) Build(scope *component.Scope) (component.Step, error) {
 	if len(o.Rules)+len(o.Patterns)+len(o.Fields) == 0 {
 		return nil, errors.New(`it needs "rules" (emails, cards, ips, tokens), "patterns" or "fields"`)
 	}
-	key, err := o.key(scope.Env)
+	key, err := o.key()
 	m, errs := &mask.Masker{Fields: o.Fields, Declared: scope.Shape.Fields, Replacement: o.Replacement, Key: key}, []error{err}
 	for _, name := range o.Rules {
 		m.Rules |= maskRules[name]
@@ -63,22 +60,14 @@ func (o *Mask) Build(scope *component.Scope) (component.Step, error) {
 }
 
 // key returns nil if there is none. Its errors never quote it.
-func (o *Mask) key(env component.Env) ([]byte, error) {
+func (o *Mask) key() ([]byte, error) {
 	switch {
-	case o.Key != "" && o.KeyFile != "":
-		return nil, component.InOption(errors.New(`give "key" or "key_file", not both`), "key_file")
-	case strings.HasPrefix(o.Key, "${"):
-		return nil, component.InOption(errors.New("the key is not a template; take it from the environment as ${env:NAME}"), "key")
-	case o.Key != "":
-		return []byte(o.Key), nil
-	case o.KeyFile == "":
+	case o.Secret == "":
 		return nil, nil
+	case strings.HasPrefix(string(o.Secret), "${"):
+		return nil, component.InOption(errors.New("the secret is not a template; take it from the environment as ${env:NAME}"), "secret")
 	}
-	key, err := os.ReadFile(env.Path(o.KeyFile))
-	if key = bytes.TrimRight(key, "\r\n"); err == nil && len(key) == 0 {
-		err = fmt.Errorf("%s is empty, and a hash without a key is easily reversed", o.KeyFile)
-	}
-	return key, component.InOption(err, "key_file")
+	return []byte(o.Secret), nil
 }
 
 // compileMaskPattern hides only the groups that the user wrote. Those inside a

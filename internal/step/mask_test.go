@@ -78,12 +78,12 @@ func TestMaskByHash(t *testing.T) {
 	mac.Write([]byte("a@b.org"))
 	sum := fmt.Sprintf("%.16x", mac.Sum(nil))
 	t.Setenv("MASK_TEST_KEY", "sesame")
-	for _, key := range []string{"key: '${env:MASK_TEST_KEY}'", "key_file: " + reducerFile(t, "key", "sesame\n")} {
+	for _, key := range []string{"secret: '${env:MASK_TEST_KEY}'", "secret_file: " + reducerFile(t, "key", "sesame\n")} {
 		maskCheck(t, `{"a":"a@b.org","b":"?a%40b.org"}`, `{"a":"`+sum+`","b":"?`+sum+`"}`, "", "json", "mask {rules: emails, fields: a, "+key+"}")
 	}
-	reducerRefuses(t, "is empty", "mask {rules: ips, key_file: "+reducerFile(t, "key", "\n")+"}")
-	reducerRefuses(t, "not a template", "mask {rules: ips, key: '${KEY}'}")
-	reducerRefuses(t, `it needs "rules"`, "mask {key: k}")
+	reducerRefuses(t, "is empty", "mask {rules: ips, secret_file: "+reducerFile(t, "key", "\n")+"}")
+	reducerRefuses(t, "not a template", "mask {rules: ips, secret: '${KEY}'}")
+	reducerRefuses(t, `it needs "rules"`, "mask {secret: k}")
 	reducerRefuses(t, "is a built-in", "mask {fields: _raw}")
 }
 
@@ -92,7 +92,7 @@ func TestMaskIsCheap(t *testing.T) {
 	if in := d.records("nothing at 12:00:01, 50% = 2.5"); d.process(in, d.steps).kept[0] != in[0] {
 		t.Error("it copied a record with nothing to hide")
 	}
-	newReducer(t, "json", `mask {rules: [emails, cards, ips, tokens], patterns: 'pin=(\d+)', fields: u, key: k}`).expectNoAllocation(
+	newReducer(t, "json", `mask {rules: [emails, cards, ips, tokens], patterns: 'pin=(\d+)', fields: u, secret: k}`).expectNoAllocation(
 		`{"a":"clean"}`, `{"u":"al ice","m":"a%40b.org\n::1 pin=1 Bearer abcdefgh","n":[4111111111111111]}`, `{"token":"t"}`)
 }
 

@@ -1,5 +1,5 @@
-// Package table reads lookup tables, in CSV or JSON, as people save them.
-package table
+// Package lookup reads lookup tables, in CSV or JSON, as people save them.
+package lookup
 
 import (
 	"bytes"
@@ -57,7 +57,7 @@ func Read(data []byte, q Query) (*Table, error) {
 	if isJSON(text) {
 		s, err = readJSON(text, q.Key)
 	} else {
-		s, err = readCSV(text, q.Key)
+		s, err = readCSV(text)
 		if err != nil && (strings.Contains(text, "\n[") || strings.Contains(text, "\n{")) {
 			err = fmt.Errorf("%w (it is read as CSV; if it is JSON, remove what stands above the first bracket)", err)
 		}
