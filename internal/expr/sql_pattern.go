@@ -36,7 +36,8 @@ var similarClasses = [][2]string{
 }
 
 // similarAsRegex translates a pattern that has LIKE's wildcards, and the
-// operators of a regular expression but for its dot, anchors and backslash.
+// operators of a regular expression but for its anchors and backslash. As in
+// Calcite, and unlike in the standard, a dot is any character.
 func similarAsRegex(pattern string, escape rune) (string, error) {
 	var re strings.Builder
 	re.WriteString("(?s)")
@@ -59,7 +60,7 @@ func similarAsRegex(pattern string, escape rune) (string, error) {
 		case r == '[' || r == ']':
 			inSet = r == '['
 		case r == '^' && inSet:
-		case strings.ContainsRune(`.^$\&`, r):
+		case strings.ContainsRune(`^$\&`, r):
 			piece = `\` + piece
 		case inSet:
 		case r == '%':

@@ -42,11 +42,14 @@ var sqlScalarFunctions = []function{
 	arithmetic("ATAN2", "", nil, math.Atan2),
 	floatFunction("CBRT", math.Cbrt), floatFunction("LOG2", math.Log2),
 	floatFunction("SIN", math.Sin), floatFunction("COS", math.Cos), floatFunction("TAN", math.Tan),
-	floatFunction("ASIN", math.Asin), floatFunction("ACOS", math.Acos), floatFunction("ATAN", math.Atan),
+	floatFunction("ASIN", math.Asin), floatFunction("ACOS", arcCosine), floatFunction("ATAN", math.Atan),
 	floatFunction("COT", func(x float64) float64 { return 1 / math.Tan(x) }),
 	floatFunction("DEGREES", func(x float64) float64 { return x * (180 / math.Pi) }),
 	floatFunction("RADIANS", func(x float64) float64 { return x * (math.Pi / 180) }),
 }
+
+// arcCosine stays precise close to 1, where math.Acos loses half its digits.
+func arcCosine(x float64) float64 { return 2 * math.Atan2(math.Sqrt(1-x), math.Sqrt(1+x)) }
 
 func hashWith(name, algorithm string) function {
 	build := func(c *compiler, args []*Expr) evalFunc {

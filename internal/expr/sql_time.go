@@ -182,7 +182,7 @@ func timeBetween(u timeUnit, x, y record.Value) (record.Value, error) {
 	}
 	if u.months > 0 {
 		months := (to.Year()-from.Year())*12 + int(to.Month()-from.Month())
-		if addMonths(from, months).After(to) {
+		if from.AddDate(0, months, 0).After(to) {
 			months--
 		}
 		return record.Int(sign * int64(months) / u.months), nil
