@@ -59,6 +59,13 @@ type Intake interface {
 	Log() *slog.Logger
 }
 
+// Tracker is an Intake that can tell when records have left the journal.
+type Tracker interface {
+	// Track returns a function that reports whether the source's sinks have
+	// delivered all that was committed before this call.
+	Track() (delivered func() bool)
+}
+
 // FileReader is a Source that reads local files.
 type FileReader interface {
 	// Reads reports whether it would read a file at this absolute path.

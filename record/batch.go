@@ -14,11 +14,11 @@ type Batch struct {
 	Time   time.Time // of arrival
 	Line   int64     // the first event's line number, if events are lines and the source counts them
 
-	// Attributes are those of every event that has none of its own in Details.
+	// Attributes are those of every event that has none of its own in a Detail.
 	Attributes []Attribute
 
-	// Details holds what only some events have, by position in Events.
-	Details map[int]Detail
+	details    []Detail // by position in Events, up to the last that has one
+	attributes slab[Attribute]
 }
 
 // Event is the span of Batch.Data that becomes one record.
@@ -43,11 +43,25 @@ func (b *Batch) Add(start, end int) {
 
 // Describe attaches d to the event that was added last.
 func (b *Batch) Describe(d Detail) {
-	if b.Details == nil {
-		b.Details = make(map[int]Detail)
+	for len(b.details) < len(b.Events) {
+		b.details = append(b.details, Detail{})
 	}
-	b.Details[len(b.Events)-1] = d
+	b.details[len(b.Events)-1] = d
 }
+
+// Detail returns what was attached to the event at a position in Events, if anything.
+func (b *Batch) Detail(event int) Detail {
+	if event < len(b.details) {
+		return b.details[event]
+	}
+	return Detail{}
+}
+
+// HasDetails reports whether any event was described.
+func (b *Batch) HasDetails() bool { return len(b.details) > 0 }
+
+// NewAttributes returns an empty slice with room for n attributes, valid until the batch is reset.
+func (b *Batch) NewAttributes(n int) []Attribute { return b.attributes.take(n)[:0] }
 
 // Text returns the bytes of e, valid until the batch is reset.
 func (b *Batch) Text(e Event) string {
@@ -56,6 +70,7 @@ func (b *Batch) Text(e Event) string {
 
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
-	clear(b.Details)
-	*b = Batch{Data: b.Data[:0], Events: b.Events[:0], Details: b.Details}
+	clear(b.details)
+	b.attributes.reset()
+	*b = Batch{Data: b.Data[:0], Events: b.Events[:0], details: b.details[:0], attributes: b.attributes}
 }

@@ -104,7 +104,7 @@ func (s *stream) frame(ctx context.Context, b *record.Batch, room int, ending En
 	b.Origin = s.origin
 	framed := s.Frame(b, from, &s.state, ending)
 	s.rest = append(s.rest[:0], b.Data[from+framed.Consumed:end]...)
-	if s.start != nil || len(b.Details) > 0 || s.state.Records != asLines && s.state.Records != "" {
+	if s.start != nil || b.HasDetails() || s.state.Records != asLines && s.state.Records != "" {
 		s.line = 0 // events are no longer lines
 	}
 	if b.Line = s.line; s.line > 0 {

@@ -107,8 +107,8 @@ func (w *worker) process(b *record.Batch, s *source) {
 		for i, e := range b.Events[first:min(first+size, len(b.Events))] {
 			r := w.arena.Line(b.Text(e), &like)
 			r.Event = first + i
-			if len(b.Details) > 0 {
-				detail := b.Details[r.Event]
+			if b.HasDetails() {
+				detail := b.Detail(r.Event)
 				if detail.Attributes != nil {
 					r.Attributes = detail.Attributes
 				}

@@ -79,7 +79,7 @@ func (in *Intake) commit(b *record.Batch, positions component.Notes) {
 	defer in.mu.Unlock()
 	if b != nil {
 		for i, e := range b.Events {
-			in.events = append(in.events, Event{strings.Clone(b.Text(e)), b.Origin.File, b.Details[i].Err != nil})
+			in.events = append(in.events, Event{strings.Clone(b.Text(e)), b.Origin.File, b.Detail(i).Err != nil})
 			in.details = append(in.details, detailOf(b, i))
 		}
 	}

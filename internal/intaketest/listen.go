@@ -32,7 +32,7 @@ func (in *Intake) Details() []record.Detail {
 }
 
 func detailOf(b *record.Batch, event int) record.Detail {
-	d := b.Details[event]
+	d := b.Detail(event)
 	attributes := d.Attributes
 	if attributes == nil {
 		attributes = b.Attributes
