@@ -18,7 +18,7 @@ import (
 // action, so that one request can serve many.
 type encoder struct {
 	flow      string
-	json      codec.Format
+	json      codec.LineFormat
 	dest      string
 	index     *naming.Template // if there is no dest
 	timeField string
@@ -28,7 +28,7 @@ type encoder struct {
 // Encoder implements component.Sink.
 func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 	index, indexErr := s.compileIndex(scope)
-	json, formatErr := codec.Output{Format: "json"}.For(scope)
+	json, formatErr := codec.Line{Format: "json"}.For(scope)
 	if err := errors.Join(indexErr, formatErr); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 }
 
 func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
-	c, ids, appendJSON := out.To(e.dest, ""), out.IDs(e.flow), e.json.Appender(in, out.Arena)
+	c, ids := out.To(e.dest, ""), out.IDs(e.flow)
 	hasValues := e.index != nil && e.index.HasValues()
 	// Neighbours often share their time, so what is made of it is copied from the last.
 	var last time.Time
@@ -62,7 +62,7 @@ func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 			data, index = append(data, '"'), data[start:]
 		}
 		if err == nil {
-			data, err = appendJSON(append(data, "}}\n"...), r)
+			data, err = e.json.Append(append(data, "}}\n"...), r)
 		}
 		if err != nil {
 			index = nil
@@ -75,11 +75,11 @@ func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 			if stamp != nil {
 				data = append(data, stamp...)
 			} else {
-				data = append(record.Time(r.Time).AppendJSON(append(append(data, e.timeKey...), ':')), "}\n"...)
+				data = append(record.Time(r.Time).AppendJSON(append(append(data, e.timeKey...), ':')), '}')
 			}
 			stamp = data[start:]
 		}
-		c.Data = data
+		c.Data = append(data, '\n')
 		out.End(c, r)
 	}
 }
