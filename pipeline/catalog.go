@@ -7,6 +7,7 @@ import (
 	"sluice/internal/connector/file"
 	"sluice/internal/connector/hdfs"
 	"sluice/internal/connector/http"
+	"sluice/internal/connector/kafka"
 	"sluice/internal/connector/socket"
 	"sluice/internal/connector/splunk"
 	"sluice/internal/connector/stdio"
@@ -19,6 +20,7 @@ func Builtin() component.Catalog {
 		Sources: []component.Type[component.SourceOptions]{
 			file.SourceType,
 			exec.SourceType,
+			kafka.SourceType,
 			hdfs.SourceType,
 			socket.SyslogSourceType,
 			socket.TCPSourceType,
@@ -62,6 +64,7 @@ func Builtin() component.Catalog {
 			stdio.SinkType,
 			hdfs.SinkType,
 			elasticsearch.SinkType,
+			kafka.SinkType,
 			socket.SyslogSinkType,
 			socket.TCPSinkType,
 			socket.UDPSinkType,
