@@ -14,6 +14,7 @@ type Line struct {
 // LineFormat writes one flow's records. It is safe for concurrent use.
 type LineFormat struct {
 	JSON  bool // each record is a JSON object
+	raw   bool
 	write appendRecord
 }
 
@@ -24,7 +25,7 @@ func (o Line) For(scope *component.Scope) (LineFormat, error) {
 		return LineFormat{}, err
 	}
 	_, write := format.begin(nil, nil)
-	return LineFormat{format.Extension == ".json", write}, nil
+	return LineFormat{format.Extension == ".json", o.Format == "raw", write}, nil
 }
 
 // Append appends r without a line end. On an error it appends nothing.
@@ -34,4 +35,16 @@ func (f LineFormat) Append(dst []byte, r *record.Record) ([]byte, error) {
 		return dst, err
 	}
 	return dst[:len(dst)-1], nil
+}
+
+// Text returns what Append would append, without a copy where it can.
+func (f LineFormat) Text(r *record.Record, arena *record.Arena) (string, error) {
+	if f.raw {
+		return r.Raw, nil
+	}
+	if i := record.Index(r.Fields, record.Message); !f.JSON && i >= 0 {
+		return arena.TextOf(r.Fields[i].Value), nil
+	}
+	text, err := f.Append(arena.Buffer(), r)
+	return arena.Seal(text), err
 }

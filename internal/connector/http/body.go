@@ -46,6 +46,9 @@ func compileBody(template, contentType string, scope *component.Scope) (body, er
 			escape = appendInString
 		case strings.Contains(kind, "json"):
 			escape = appendJSON
+			if part.Expr, err = lang.Template(component.Template(part.Text), scope); err != nil { // which keeps the value's type
+				return b, err
+			}
 		case strings.Contains(kind, "urlencoded"):
 			escape = appendInForm
 		case strings.Contains(kind, "xml") || strings.Contains(kind, "html"):

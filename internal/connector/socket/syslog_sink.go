@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sluice/component"
+	"sluice/internal/codec"
 	"sluice/internal/expr"
 	"sluice/internal/expr/lang"
 	"sluice/internal/secure"
@@ -79,7 +80,7 @@ type formatter struct {
 	flow   string
 	parsed bool // the syslog step has made the fields, so they may go into the header
 	parts  [len(partNames)]*expr.Expr
-	text   func([]byte, *record.Record) ([]byte, error)
+	format codec.LineFormat
 }
 
 func (s *syslogSink) Encoder(scope *component.Scope) (component.Encoder, error) {
@@ -91,7 +92,7 @@ func (s *syslogSink) Encoder(scope *component.Scope) (component.Encoder, error) 
 		o.Format = "text"
 	}
 	format, err := o.For(scope)
-	f.text = format.Append
+	f.format = format
 	errs := []error{err}
 	for part, template := range []component.Template{o.Facility, o.Severity, o.Hostname, o.App} {
 		if template == "" {
@@ -122,11 +123,11 @@ func (f *formatter) append(dst []byte, r *record.Record, arena *record.Arena) ([
 	if relayable && f.parsed && f.options.Format == "" && onlyParsed(r) {
 		return append(dst, r.Raw...), nil
 	}
-	body, err := f.text(arena.Buffer(), r)
+	text, err := f.format.Text(r, arena)
 	if err != nil {
 		return dst, err
 	}
-	m := syslog.Message{Time: r.Time.In(f.zone), Text: arena.Seal(body)}
+	m := syslog.Message{Time: r.Time.In(f.zone), Text: text}
 	if relayable && m.Text == r.Raw {
 		return append(dst, r.Raw...), nil
 	}

@@ -3,9 +3,9 @@ package splunk
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"sluice/component"
 	"sluice/internal/codec"
@@ -38,10 +38,11 @@ func fixedText(template component.Template, env component.Env) string {
 }
 
 type encoder struct {
-	endpoint string
-	format   codec.LineFormat
-	metadata [len(metadata)]*expr.Expr // nil for the default
-	fields   []indexedField
+	endpoint  string
+	format    codec.LineFormat
+	metadata  [len(metadata)]*expr.Expr // nil for the default
+	perRecord bool                      // some of that depends on the record
+	fields    []indexedField
 }
 
 type indexedField struct {
@@ -56,6 +57,7 @@ func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 	for i, template := range []component.Template{o.Index, o.Host, o.Source, o.Sourcetype} {
 		if template != "" {
 			e.metadata[i], err = lang.Template(template, scope)
+			e.perRecord = e.perRecord || fixedText(template, scope.Env) == ""
 			errs = append(errs, component.InOption(err, metadata[i]))
 		}
 	}
@@ -74,8 +76,8 @@ type described = [len(metadata)]string
 // opening is what Encode made of the last record's time and metadata. The next one's are most often the same.
 type opening struct {
 	chunk  *component.Chunk
+	from   *record.Record
 	values described
-	time   time.Time
 	text   string // an envelope up to its event
 }
 
@@ -91,25 +93,20 @@ func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 var errBlank = errors.New("the event is blank, and Splunk takes no such event")
 
 func (e *encoder) encode(r *record.Record, last *opening, out *component.Chunks) error {
-	values, err := e.describe(r, out.Arena)
+	err := e.reopen(r, last, out)
 	if err != nil {
 		return err
-	}
-	if last.chunk == nil || values != last.values || r.Time != last.time { //nolint:staticcheck // a false alarm only costs time
-		if *last, err = e.open(values, r.Time, out); err != nil {
-			return err
-		}
 	}
 	c := last.chunk
 	data := append(c.Data, last.text...) //nolint:gocritic // c.Data grows only if all goes well
 	if e.endpoint == "raw" || e.format.JSON {
 		data, err = e.format.Append(data, r)
 	} else {
-		var text []byte
-		if text, err = e.format.Append(out.Arena.Buffer(), r); err == nil && len(text) == 0 {
+		var text string
+		if text, err = e.format.Text(r, out.Arena); err == nil && text == "" {
 			err = errBlank
 		}
-		data = record.Text(out.Arena.Seal(text)).AppendJSON(data)
+		data = record.Text(text).AppendJSON(data)
 	}
 	if err == nil && e.endpoint != "raw" {
 		data, err = e.closeEnvelope(data, r, out.Arena)
@@ -120,6 +117,19 @@ func (e *encoder) encode(r *record.Record, last *opening, out *component.Chunks)
 	c.Data = append(data, '\n') //nolint:gocritic // data is c.Data, and more
 	out.End(c, r)
 	return nil
+}
+
+// reopen makes last fit r.
+func (e *encoder) reopen(r *record.Record, last *opening, out *component.Chunks) error {
+	sameTime := last.from != nil && r.Time.Equal(last.from.Time)
+	if sameTime && !e.perRecord && r.Origin == last.from.Origin && slices.Equal(r.Attributes, last.from.Attributes) {
+		return nil
+	}
+	values, err := e.describe(r, out.Arena)
+	if err == nil && (!sameTime || values != last.values) {
+		*last, err = e.open(values, r, out)
+	}
+	return err
 }
 
 func (e *encoder) describe(r *record.Record, arena *record.Arena) (described, error) {
@@ -140,7 +150,7 @@ func (e *encoder) describe(r *record.Record, arena *record.Arena) (described, er
 	return values, nil
 }
 
-func (e *encoder) open(values described, t time.Time, out *component.Chunks) (opening, error) {
+func (e *encoder) open(values described, r *record.Record, out *component.Chunks) (opening, error) {
 	shared := values[:index+1]
 	if e.endpoint == "raw" {
 		shared = values[:]
@@ -152,12 +162,12 @@ func (e *encoder) open(values described, t time.Time, out *component.Chunks) (op
 		}
 		dest = append(append(dest, destSeparator...), value...)
 	}
-	o := opening{chunk: out.To(out.Arena.Seal(dest), ""), values: values, time: t}
+	o := opening{chunk: out.To(out.Arena.Seal(dest), ""), from: r, values: values}
 	if e.endpoint == "raw" {
 		return o, nil
 	}
 	text := append(out.Arena.Buffer(), '{')
-	if micros := t.UnixMicro(); micros >= 0 { // Splunk has no earlier times
+	if micros := r.Time.UnixMicro(); micros >= 0 { // Splunk has no earlier times
 		text = strconv.AppendInt(append(text, `"time":`...), micros/1e6, 10)
 		point := len(text)
 		text = append(strconv.AppendInt(text, 1e6+micros%1e6, 10), ',')
