@@ -18,31 +18,34 @@ const IDAttribute = "sluice-id"
 // encoded record, and so stays the same on every retry. It stays the same even
 // when the record is read again, if that arrives with an IDAttribute.
 type IDs struct {
-	nonce   [16]byte
+	base    [16]byte // of this batch and flow
 	flow    string
 	event   int
 	sibling uint64
 }
 
 // IDs starts the ids of a flow's records.
-func (cs *Chunks) IDs(flow string) IDs { return IDs{nonce: cs.Nonce, flow: flow, event: -1} }
+func (cs *Chunks) IDs(flow string) IDs {
+	var space [128]byte
+	sum := sha256.Sum256(append(append(space[:0], cs.Nonce[:]...), flow...))
+	return IDs{base: [16]byte(sum[:]), flow: flow, event: -1}
+}
 
 // Append appends r's id: 22 letters, digits, - and _. Call it once for each record, in order.
 func (ids *IDs) Append(dst []byte, r *record.Record) []byte {
 	if ids.sibling++; r.Event != ids.event {
 		ids.event, ids.sibling = r.Event, 0
 	}
-	var space [128]byte
-	seed := binary.AppendUvarint(append(append(space[:0], ids.flow...), 0), ids.sibling)
-	prefix := len(seed)
 	for _, a := range r.Attributes {
-		if a.Name == IDAttribute {
-			seed = append(seed, a.Value...)
+		if a.Name == IDAttribute && a.Value != "" {
+			var space [128]byte
+			seed := binary.AppendUvarint(append(append(space[:0], ids.flow...), 0), ids.sibling)
+			sum := sha256.Sum256(append(seed, a.Value...))
+			return base64.RawURLEncoding.AppendEncode(dst, sum[:16])
 		}
 	}
-	if len(seed) == prefix {
-		seed = binary.AppendUvarint(append(seed, ids.nonce[:]...), uint64(r.Event))
-	}
-	sum := sha256.Sum256(seed)
-	return base64.RawURLEncoding.AppendEncode(dst, sum[:16])
+	// The base is random, so counting on from it is as unique as a hash, and far cheaper.
+	id := ids.base
+	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+ids.sibling<<32+uint64(r.Event))
+	return base64.RawURLEncoding.AppendEncode(dst, id[:])
 }

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -73,7 +72,7 @@ func (o Options) Build(env component.Env) (*Client, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig, transport.ResponseHeaderTimeout, transport.WriteBufferSize = config, o.Timeout, 64<<10
-	transport.DialContext = (&net.Dialer{Timeout: o.Timeout}).DialContext
+	transport.DialContext = dialer(o.Timeout)
 	// Following a redirect would turn a POST into a GET, which then succeeds.
 	c.http = http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return c, errors.Join(errs...)

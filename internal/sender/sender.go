@@ -199,7 +199,8 @@ func (w *writer) send(ctx context.Context, items []item) error {
 func (w *writer) request(ctx context.Context, items []item) error {
 	b := Batch{Dest: items[0].chunk.Dest, Header: items[0].chunk.Header, Records: w.records[:0]}
 	for _, i := range items {
-		b.Records, b.Size = append(b.Records, i.data()), b.Size+len(i.data())
+		data := i.data()
+		b.Records, b.Size = append(b.Records, data), b.Size+len(data)
 	}
 	w.records = b.Records
 	ctx, cancel := context.WithTimeout(ctx, w.timeout)
