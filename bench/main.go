@@ -33,6 +33,10 @@ var suites = []suite{
 	{"workloads", "four file-to-file jobs, beside each peer that is on PATH", workloadsSuite},
 	{"footprint", "peak memory, its growth with the input, and start-up time", footprintSuite},
 	{"daemon", "idle cost, delay, a large backlog, many flows and reload", daemonSuite},
+	{"languages", "SQL beside Expression Language, the Ranger examples beside Java, GROUP BY beside DuckDB", languagesSuite},
+	{"network", "syslog and HTTP in, Elasticsearch and HEC out, beside the peers", networkSuite},
+	{"hdfs", "the hdfs sink beside hdfs dfs -put, on a minicluster", hdfsSuite},
+	{"kafka", "the Kafka sink and source, beside the bare client", kafkaSuite},
 }
 
 // bench is what the suites share. Its paths are absolute.
@@ -53,6 +57,9 @@ func main() {
 	run := runSuites
 	if len(os.Args) > 1 && os.Args[1] == launcherArg {
 		run = func() error { return launch(os.Args[2:]) }
+	}
+	if len(os.Args) == 5 && os.Args[1] == bareKafkaArg {
+		run = func() error { return bareKafka(os.Args[2], os.Args[3], os.Args[4]) }
 	}
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

@@ -84,13 +84,18 @@ func (b *bench) runOnce(dir folder, t *trial) (u usage, err error) {
 
 // runToLastWrite measures a daemon up to the last time that its outputs grew.
 func (b *bench) runToLastWrite(dir folder, c command, j job) (u usage, err error) {
-	// Counting lines takes CPU from the daemon, so it waits for a lull.
-	const lull = 300 * time.Millisecond
 	p, err := b.start(dir, c)
 	if err != nil {
 		return u, err
 	}
 	defer p.stop()
+	return p.awaitLastWrite(dir, j)
+}
+
+// awaitLastWrite returns the usage at the last time that the job's outputs grew.
+func (p *process) awaitLastWrite(dir folder, j job) (u usage, err error) {
+	// Counting lines takes CPU from the daemon, so it waits for a lull.
+	const lull = 300 * time.Millisecond
 	size, counted, grew := int64(0), int64(-1), time.Now()
 	err = p.await("the last line", 5*time.Millisecond, func() (done bool, err error) {
 		if now := j.written(dir); now != size {
