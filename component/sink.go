@@ -81,3 +81,13 @@ type FileWriter interface {
 	// SamplePaths returns absolute paths like those that it would write for a flow.
 	SamplePaths(*Scope) []string
 }
+
+// Spooler is a Sink whose destination takes only whole files, so that records
+// wait in local ones after the ledger has given them up. While the destination
+// is down, its Writer must fail and not let those grow.
+type Spooler interface {
+	// SpoolIn is called before each Open, with a folder in the data directory
+	// that is the sink's alone. Its files go wherever the sink's notes are moved
+	// to, so their names must be unlike any other sink's.
+	SpoolIn(dir string)
+}

@@ -107,6 +107,13 @@ func (d *delivery) session(ctx context.Context, trouble *outage) error {
 	if err := d.Journal.Commit(journal.Commit{}); err != nil {
 		return fmt.Errorf("cannot write the journal: %w", err)
 	}
+	if spooler, ok := d.sink.component.(component.Spooler); ok {
+		dir, err := d.Journal.Spool(d.sink.Name)
+		if err != nil {
+			return err
+		}
+		spooler.SpoolIn(dir)
+	}
 	reader, ledger := d.Journal.Read(d.sink.Name), &ledger{delivery: d}
 	w, err := d.sink.component.Open(ctx, ledger)
 	if err != nil {

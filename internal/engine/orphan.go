@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"sluice/component"
 	"sluice/internal/journal"
 )
 
@@ -62,7 +63,12 @@ func orphans(j *journal.Journal, g *Graph) []error {
 	}
 	for _, name := range j.Queues() {
 		backlog := j.Queue(name).Backlog
-		inProgress := unfinished[name] != nil && len(j.Notes(ownerSink+name)) > 0
+		inProgress := unfinished[name] != nil && len(j.Notes(ownerSink+name)) > 0 || j.Spooled(name)
+		if s := g.sink(name); s != nil && !s.spools() && j.Spooled(name) {
+			found = append(found, fmt.Errorf("the data directory holds files that sink %q has yet to upload, and its type has changed;\n"+
+				"  to upload them:  run the config as it was with --once\n"+
+				"  to give them up: sluice state drop CONFIG --sink %[1]s", name))
+		}
 		if name != deadQueue && g.sink(name) == nil && (backlog > 0 || inProgress) {
 			found = append(found, &Orphan{Kind: "sink", Name: name, Backlog: backlog})
 		}
@@ -73,6 +79,11 @@ func orphans(j *journal.Journal, g *Graph) []error {
 		}
 	}
 	return found
+}
+
+func (s *sink) spools() bool {
+	_, ok := s.component.(component.Spooler)
+	return ok
 }
 
 // tidy returns the changes that bring the journal's bookkeeping into line with g.

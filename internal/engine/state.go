@@ -117,7 +117,17 @@ func MoveSink(j *journal.Journal, g *Graph, from, to string) error {
 		return fmt.Errorf("the config has no sink %q", to)
 	} else if to == from {
 		return errors.New("the two sinks are the same")
+	} else if to != "" && j.Spooled(from) && !g.sink(to).spools() {
+		return fmt.Errorf("sink %q has files that wait to be uploaded, and a sink like %q cannot take them", from, to)
 	}
+	if err := moveQueue(j, from, to); err != nil {
+		return err
+	}
+	// Last, because files that are left behind stop the next start.
+	return j.MoveSpool(from, to)
+}
+
+func moveQueue(j *journal.Journal, from, to string) error {
 	changes := erase(j, ownerSink+from)
 	changes.Set(ownerUnfinished, from, nil)
 	if to == "" {

@@ -43,6 +43,11 @@ func (s *Sink) rolledName(like string, at time.Time, series string, container *c
 // Hive, Spark and shells all pass over a name that starts with a dot.
 func hide(name, suffix string) string { return path.Join(path.Dir(name), "."+path.Base(name)+suffix) }
 
+// InProgress reports whether name is that of a hidden file which has yet to be finished.
+func InProgress(name string) bool {
+	return strings.HasPrefix(path.Base(name), ".") && (path.Ext(name) == hiddenSuffix || isSpool(name))
+}
+
 func finalName(hidden string) string {
 	return path.Join(path.Dir(hidden), strings.TrimSuffix(path.Base(hidden)[1:], path.Ext(hidden)))
 }

@@ -47,6 +47,11 @@ func DefaultOptions() Options {
 // backlog follows the sink when the user corrects that folder.
 type Sink struct {
 	Options
+
+	// PathLimit may be set before Encoder is called, for a store that takes only
+	// short paths. A record whose Dest has more bytes fails.
+	PathLimit int
+
 	env    component.Env
 	fs     vfs.FS
 	zone   *time.Location

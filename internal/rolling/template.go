@@ -2,6 +2,7 @@ package rolling
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,12 +23,13 @@ const (
 // template is a compiled path: a fixed folder, and what comes below it. Values
 // from records are escaped, so each stays inside one name of the path.
 type template struct {
-	base string
+	base  string
+	limit int // on the bytes below base
 	*naming.Template
 }
 
 func (s *Sink) template(scope *component.Scope) (t *template, err error) {
-	t = new(template)
+	t = &template{limit: cmp.Or(s.PathLimit, maxPath)}
 	t.Template, err = naming.Compile(s.Path, scope, naming.Rules{Noun: "path", Zone: s.zone, Escape: appendEscaped, Edit: t.cutBase})
 	return t, component.InOption(err, "path")
 }
@@ -50,9 +52,11 @@ func (t *template) cutBase(text string, first bool) (string, error) {
 // render is a codec.Destination. It takes a nil record unless PerRecord.
 func (t *template) render(dst []byte, r *record.Record, arena *record.Arena) ([]byte, error) {
 	dst, err := t.Append(dst, r, arena)
-	if err == nil && len(dst) > maxName {
+	if err == nil && len(dst) > t.limit {
+		return dst, fmt.Errorf("the path %.60q... is too long: it can have %d bytes after its fixed folder", dst, t.limit)
+	} else if err == nil && len(dst) > maxName {
 		for name := range bytes.SplitSeq(dst, []byte{'/'}) {
-			if len(name) > maxName || len(dst) > maxPath {
+			if len(name) > maxName {
 				return dst, fmt.Errorf("the path %.60q... is too long: a name in it can have %d bytes", dst, maxName)
 			}
 		}
