@@ -8,6 +8,7 @@ import (
 	"sluice/internal/connector/hdfs"
 	"sluice/internal/connector/http"
 	"sluice/internal/connector/kafka"
+	"sluice/internal/connector/s3"
 	"sluice/internal/connector/socket"
 	"sluice/internal/connector/splunk"
 	"sluice/internal/connector/stdio"
@@ -22,6 +23,7 @@ func Builtin() component.Catalog {
 			exec.SourceType,
 			kafka.SourceType,
 			hdfs.SourceType,
+			s3.SourceType,
 			socket.SyslogSourceType,
 			socket.TCPSourceType,
 			socket.UDPSourceType,
@@ -63,6 +65,7 @@ func Builtin() component.Catalog {
 			file.SinkType,
 			stdio.SinkType,
 			hdfs.SinkType,
+			s3.SinkType,
 			elasticsearch.SinkType,
 			kafka.SinkType,
 			socket.SyslogSinkType,
