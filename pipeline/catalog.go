@@ -8,8 +8,10 @@ import (
 	"sluice/internal/connector/hdfs"
 	"sluice/internal/connector/http"
 	"sluice/internal/connector/kafka"
+	"sluice/internal/connector/mail"
 	"sluice/internal/connector/s3"
 	"sluice/internal/connector/socket"
+	"sluice/internal/connector/solr"
 	"sluice/internal/connector/splunk"
 	"sluice/internal/connector/stdio"
 	"sluice/internal/step"
@@ -29,6 +31,7 @@ func Builtin() component.Catalog {
 			socket.UDPSourceType,
 			http.SourceType,
 			splunk.SourceType,
+			solr.SourceType,
 		},
 		Steps: []component.Type[component.StepOptions]{
 			step.MatchType,
@@ -73,6 +76,8 @@ func Builtin() component.Catalog {
 			socket.UDPSinkType,
 			http.SinkType,
 			splunk.SinkType,
+			solr.SinkType,
+			mail.SinkType,
 		},
 	}
 }
