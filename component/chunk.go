@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ type Chunk struct {
 	Fresh  bool     // it was committed after the Writer was opened, so it is no replay
 
 	events []int32 // each record's Record.Event, while it is being encoded
+	last   int32   // the latest of them, in any chunk for this destination
 }
 
 // Append adds one encoded record.
@@ -47,15 +49,19 @@ type Chunks struct {
 	Failed []Failure
 	Bytes  int // in all chunks
 
-	newest map[string]*Chunk // by destination
-	order  []int64           // Sort's scratch space
-	spare  Chunk
+	newest     map[string]*Chunk // by destination
+	disordered bool              // some destination's records are not in the order of the input
+	order      []placed          // Sort's scratch space
+	spare      []*Chunk
 }
+
+type placed struct{ event, chunk, index int32 }
 
 // To returns the chunk to append to for a destination. Its arguments may be borrowed.
 func (cs *Chunks) To(dest, header string) *Chunk {
-	if c := cs.newest[dest]; c != nil && c.Header == header {
-		return c
+	previous := cs.newest[dest]
+	if previous != nil && previous.Header == header {
+		return previous
 	}
 	// Past its length, List holds the chunks of earlier batches, for their memory.
 	n := len(cs.List)
@@ -66,6 +72,9 @@ func (cs *Chunks) To(dest, header string) *Chunk {
 	}
 	c := cs.List[n]
 	*c = Chunk{Dest: strings.Clone(dest), Header: strings.Clone(header), Data: c.Data[:0], Ends: c.Ends[:0], events: c.events[:0]}
+	if previous != nil {
+		c.last = previous.last
+	}
 	if cs.newest == nil {
 		cs.newest = make(map[string]*Chunk)
 	}
@@ -77,27 +86,31 @@ func (cs *Chunks) To(dest, header string) *Chunk {
 func (cs *Chunks) End(c *Chunk, r *record.Record) {
 	cs.Bytes += len(c.Data) - int(c.offset(len(c.Ends)))
 	c.Ends = append(c.Ends, uint32(len(c.Data)))
-	c.events = append(c.events, int32(r.Event))
+	event := int32(r.Event)
+	if c.events = append(c.events, event); event < c.last {
+		cs.disordered = true
+	}
+	c.last = event
 }
 
-// Sort puts each chunk's records in the order of the input. Flows encode one
-// after another, so those that share a destination need it.
+// Sort puts each destination's records in the order of the input. Flows encode
+// one after another, so those that share a destination need it.
 func (cs *Chunks) Sort() {
-	for _, c := range cs.List {
-		if slices.IsSorted(c.events) {
-			continue
+	if !cs.disordered {
+		return
+	}
+	unsorted := cs.List
+	cs.List, cs.spare, cs.order, cs.disordered = cs.spare[:0], unsorted, cs.order[:0], false
+	clear(cs.newest)
+	for i, c := range unsorted {
+		for index, event := range c.events {
+			cs.order = append(cs.order, placed{event, int32(i), int32(index)})
 		}
-		cs.order = cs.order[:0]
-		for i, event := range c.events {
-			cs.order = append(cs.order, int64(event)<<32|int64(i))
-		}
-		slices.Sort(cs.order)
-		sorted := Chunk{Data: cs.spare.Data[:0], Ends: cs.spare.Ends[:0]}
-		for _, key := range cs.order {
-			i := int(int32(key))
-			sorted.Append(c.Records(i, i+1))
-		}
-		cs.spare.Data, cs.spare.Ends, c.Data, c.Ends = c.Data, c.Ends, sorted.Data, sorted.Ends
+	}
+	slices.SortFunc(cs.order, func(a, b placed) int { return int(cmp.Or(a.event-b.event, a.chunk-b.chunk, a.index-b.index)) })
+	for _, p := range cs.order {
+		from := unsorted[p.chunk]
+		cs.To(from.Dest, from.Header).Append(from.Records(int(p.index), int(p.index)+1))
 	}
 }
 
@@ -112,15 +125,19 @@ const maxIdleChunks = 2 << 20
 
 // Reset empties cs, and keeps its memory unless that has grown unusually large.
 func (cs *Chunks) Reset() {
-	held := cap(cs.spare.Data)
-	for _, c := range cs.List[:cap(cs.List)] {
-		if c != nil {
-			held += cap(c.Data)
-		}
+	if capacity(cs.List)+capacity(cs.spare) > maxIdleChunks {
+		cs.List, cs.spare = nil, nil
 	}
-	if held > maxIdleChunks {
-		cs.List, cs.spare = nil, Chunk{}
-	}
+	cs.disordered = false
 	cs.List, cs.Failed, cs.Bytes = cs.List[:0], cs.Failed[:0], 0
 	clear(cs.newest)
+}
+
+func capacity(chunks []*Chunk) (bytes int) {
+	for _, c := range chunks[:cap(chunks)] {
+		if c != nil {
+			bytes += cap(c.Data)
+		}
+	}
+	return bytes
 }

@@ -12,12 +12,13 @@ import (
 
 // Env is what every component knows of the config that it is in.
 type Env struct {
-	Dir      string              // the absolute folder that relative paths start from
-	Patterns []string            // the user's grok dictionaries: absolute files and folders
-	Schemas  map[string]Document // the config's `schemas`
-	Name     string              // of the source or sink
-	Records  string              // for a source: what Parser.Records says for the flows that read it
-	Handles  int                 // its share of the files that the process may hold open
+	Dir      string                   // the absolute folder that relative paths start from
+	Patterns []string                 // the user's grok dictionaries: absolute files and folders
+	Schemas  map[string]Document      // the config's `schemas`
+	Name     string                   // of the source or sink
+	Records  string                   // for a source: what Parser.Records says for the flows that read it
+	Reader   func(path string) string // for a sink: the source that would read a local file, or ""
+	Handles  int                      // its share of the files that the process may hold open
 }
 
 // Path makes a path from the config absolute.

@@ -24,7 +24,7 @@ type Stateful interface {
 	// now holds records that would be lost if the step were removed.
 	Changes() (changes Notes, holds bool)
 
-	// Tick lets the step send on what has become due, by calling Keep. It comes
+	// Tick lets the step send on what has become due, by calling Keep or Fail. It comes
 	// several times a second. With final, nothing more will arrive in this run,
 	// and all that the step holds is due. To keep memory flat it sends a few
 	// hundred records at most, and returns true to be called again for the rest.

@@ -16,10 +16,11 @@ type Step interface {
 	Process(in []*record.Record, out *Output)
 }
 
-// Parser is StepOptions of a step that parses what a source read. The first
-// such step on a record's way decides how that source cuts up its input.
+// Parser is StepOptions of a step that parses records which may span lines. If
+// every flow that reads a source starts with one, and they agree, that decides
+// how the source cuts up its input.
 type Parser interface {
-	// Records returns "lines", "json", "xml" or "csv".
+	// Records returns "json", "xml", "csv", or "" for lines.
 	Records() string
 }
 

@@ -7,8 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,7 +79,7 @@ type Options struct {
 }
 
 const (
-	stopDeadline = 10 * time.Second
+	stopDeadline = 8 * time.Second
 	oncePatience = 5 * time.Second
 )
 
@@ -98,8 +101,7 @@ func (p *Pipeline) Run(ctx context.Context, o Options) (summary Summary, err err
 func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.Default()) }
 
 func (p *Pipeline) dataDir(o Options) (string, error) {
-	name := filepath.Base(p.file)
-	return filepath.Abs(cmp.Or(o.DataDir, filepath.Join(filepath.Dir(p.file), ".sluice", strings.TrimSuffix(name, filepath.Ext(name)))))
+	return filepath.Abs(cmp.Or(o.DataDir, filepath.Join(filepath.Dir(p.file), ".sluice", stem(filepath.Base(p.file)))))
 }
 
 // checkDataDir refuses a config that would read its own journal.
@@ -113,9 +115,28 @@ func (p *Pipeline) checkDataDir(dir string) error {
 	return nil
 }
 
+// checkRenamed refuses to start afresh beside the state of a config that is no
+// longer there. This one is probably it, and would send everything again.
+func (p *Pipeline) checkRenamed(o Options, dir string) error {
+	if _, err := os.Stat(dir); o.DataDir != "" || !errors.Is(err, fs.ErrNotExist) {
+		return nil //nolint:nilerr // opening it reports any other error
+	}
+	states, _ := os.ReadDir(filepath.Dir(dir)) // there may be none
+	files, _ := os.ReadDir(filepath.Dir(p.file))
+	for _, state := range states {
+		if state.IsDir() && !slices.ContainsFunc(files, func(f fs.DirEntry) bool { return !f.IsDir() && stem(f.Name()) == state.Name() }) {
+			old := filepath.Join(filepath.Dir(dir), state.Name())
+			return fmt.Errorf("%s is the state of a config that is gone; if this is that config renamed, move it to %s, and otherwise delete it", old, dir)
+		}
+	}
+	return nil
+}
+
+func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+
 func (p *Pipeline) withJournal(o Options, use func(engine.Options) error) error {
 	dir, err := p.dataDir(o)
-	if err := cmp.Or(err, p.checkDataDir(dir)); err != nil {
+	if err := cmp.Or(err, p.checkDataDir(dir), p.checkRenamed(o, dir)); err != nil {
 		return err
 	}
 	j, err := journal.Open(vfs.Disk{Private: true}, dir, o.log())

@@ -149,7 +149,7 @@ func (f *Framer) charsetOf(state FrameState) charset {
 // indexLF returns the offset of the first line feed in s, or -1.
 func (c *charset) indexLF(s string) int {
 	if c.unitLength == 1 {
-		return strings.IndexByte(s, '\n')
+		return strings.IndexByte(s, c.lf[0])
 	}
 	for at := 0; ; at++ {
 		i := strings.Index(s[at:], c.lf)

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"strings"
 
 	"sluice/record"
@@ -14,6 +15,7 @@ type FrameState struct {
 	Unended bool   `json:"unended,omitempty"`  // the last line went out before its line end came
 	Cut     bool   `json:"cut,omitempty"`      // the position is inside a record that is too long
 	MidLine bool   `json:"mid_line,omitempty"` // and inside one of its lines
+	Ended   bool   `json:"ended,omitempty"`    // it is known how the stream ends its lines
 	Layout
 }
 
@@ -40,10 +42,10 @@ type Framed struct {
 func (f *Framer) Frame(b *record.Batch, from int, state *FrameState, ending Ending) Framed {
 	c := cutter{Framer: f, b: b, state: state, at: from, consumed: from, open: -1}
 	c.data = b.Text(record.Event{End: uint32(len(b.Data))})
-	if c.begin(ending) && !c.avro(ending) && !c.documents(ending) {
+	if c.begin(ending) && !c.packed() && !c.avro(ending) && !c.documents(ending) {
 		c.cut(ending)
 	}
-	if state.Records == asCSV {
+	if state.Records == asCSV && state.Header != "" {
 		b.Origin.Header = state.Separator + state.Header
 	}
 	return Framed{c.consumed - from, c.holes}
@@ -97,6 +99,12 @@ func (c *cutter) begin(ending Ending) bool {
 }
 
 func (c *cutter) cut(ending Ending) {
+	if !c.state.Ended && !c.firstLineEnd(ending) {
+		return
+	}
+	if c.state.CR {
+		c.lf = c.cr
+	}
 	plain := c.start == nil && c.encoding == nil
 	for c.at < len(c.data) {
 		if c.data[c.at] == 0 && c.skipHole() {
@@ -131,6 +139,39 @@ func (c *cutter) cut(ending Ending) {
 	if ending != More {
 		c.closeRecord()
 	}
+}
+
+// firstLineEnd settles how lines end, and reports whether to go on. They end in
+// CR alone, as on old Macs, if the first 64 KB or the whole stream has no LF.
+func (c *cutter) firstLineEnd(ending Ending) bool {
+	const enough = 64 << 10
+	rest := c.data[c.at:min(c.at+enough, len(c.data))]
+	if c.state.Ended = c.indexLF(rest) >= 0; !c.state.Ended && (ending == Final || len(rest) == enough) {
+		c.state.CR = c.unitLength == 1 && strings.Contains(strings.TrimSuffix(rest, "\r"), "\r") && rest[0] != 0
+		c.state.Ended = c.state.CR || len(rest) == enough
+	}
+	return c.state.Ended || ending == Final
+}
+
+// packed fails the bytes of a stream that is compressed and does not say so by
+// its name, and reports whether it is one. As lines they would pass for text.
+func (c *cutter) packed() bool {
+	rest := c.data[c.at:]
+	if c.state.Records == "" && (strings.HasPrefix(rest, "\x1f\x8b\x08") || strings.HasPrefix(rest, "\x28\xb5\x2f\xfd")) {
+		c.state.Records = asPacked
+	}
+	if c.state.Records == asPacked {
+		c.failRest(errPacked)
+	}
+	return c.state.Records == asPacked
+}
+
+var errPacked = errors.New("this is compressed data; give the file a name that ends in .gz or .zst, or unpack it first")
+
+func (c *cutter) failRest(err error) {
+	c.b.Add(c.at, len(c.data))
+	c.b.Describe(record.Detail{Err: err})
+	c.consumed = len(c.data)
 }
 
 // skipHole steps over NUL bytes at the start of a line. A writer leaves them

@@ -12,11 +12,12 @@ import (
 
 // The ways of cutting a stream, as FrameState.Records has them.
 const (
-	asLines = "lines"
-	asJSON  = "json"
-	asXML   = "xml"
-	asCSV   = "csv"
-	asAvro  = "avro"
+	asLines  = "lines"
+	asJSON   = "json"
+	asXML    = "xml"
+	asCSV    = "csv"
+	asAvro   = "avro"
+	asPacked = "packed"
 )
 
 // Layout is what the start of a stream showed of how its records are written.
@@ -25,8 +26,9 @@ type Layout struct {
 
 	Header    string `json:"header,omitempty"`    // CSV's column names, or the start of an Avro file in base64
 	Separator string `json:"separator,omitempty"` // CSV's
-	CR        bool   `json:"cr,omitempty"`        // CSV's lines end in CR alone
+	CR        bool   `json:"cr,omitempty"`        // lines end in CR alone
 	Wrapped   bool   `json:"wrapped,omitempty"`   // XML records are the children of the outermost elements
+	Found     bool   `json:"found,omitempty"`     // some XML record has been
 	Depth     int    `json:"depth,omitempty"`     // of the JSON arrays or XML elements that are open round the records
 }
 

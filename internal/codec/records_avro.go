@@ -67,9 +67,7 @@ func (c *cutter) avro(ending Ending) bool {
 // avroRest fails the bytes that are left, if waiting cannot complete them.
 func (c *cutter) avroRest(ending Ending, err error) {
 	if left := len(c.data) - c.at; left > 0 && (ending == Final || left > maxAvroBlock) {
-		c.b.Add(c.at, len(c.data))
-		c.b.Describe(record.Detail{Err: err})
-		c.consumed = len(c.data)
+		c.failRest(err)
 	}
 }
 

@@ -35,7 +35,7 @@ func (s *scanner) scanCSV() int {
 			break
 		}
 		// Files that were joined with cat repeat their header.
-		if strings.TrimPrefix(row, "\ufeff") != s.Header {
+		if s.Header == "" || strings.TrimPrefix(row, "\ufeff") != s.Header {
 			s.found(at, at+len(row), nil)
 		}
 		at = len(text) - len(rest)

@@ -1,8 +1,11 @@
 package codec
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
+
+	"sluice/internal/swar"
 )
 
 type tagKind int
@@ -161,9 +164,12 @@ func (s *scanner) nextPiece(i int) (end int, isRecord bool) {
 		return t.end, wanted == ""
 	case t.kind == endTag:
 		// The stream may have been taken up inside its outermost element.
-		s.Depth = max(0, s.Depth-1)
+		if s.Depth = max(0, s.Depth-1); s.Depth == 0 && wanted != "" && !s.Found {
+			s.found(i, t.end, fmt.Errorf("the document has no element <%s>", wanted))
+		}
 		return t.end, false
-	case wanted == "" && (s.Depth > 0 || !s.Wrapped), wanted == t.name, wanted == local:
+	case wanted == "" && (s.Depth > 0 || !s.Wrapped), wanted != "" && (strings.EqualFold(wanted, t.name) || strings.EqualFold(wanted, local)):
+		s.Found = true
 		return s.endOfElement(i, t), true
 	case t.kind == startTag:
 		s.Depth++
@@ -175,6 +181,7 @@ func (s *scanner) nextPiece(i int) (end int, isRecord bool) {
 func (s *scanner) endOfElement(start int, open tag) int {
 	depth, i := 1, open.end
 	for open.kind == startTag && depth > 0 {
+		i = skipOtherTags(s.text, i, open.name)
 		n := strings.IndexByte(s.text[i:], '<')
 		if n < 0 || i+n+2 >= len(s.text) {
 			return s.cutOff()
@@ -201,6 +208,21 @@ func (s *scanner) endOfElement(start int, open tag) int {
 			depth++
 		}
 		i = t.end
+	}
+	return i
+}
+
+// skipOtherTags passes over text in which nothing can start a tag called name,
+// a comment, CDATA or an instruction. It may stop early. Tags are so close
+// together that this is several times faster than a search for each <.
+func skipOtherTags(text string, i int, name string) int {
+	for ; name != "" && i+10 <= len(text); i += 8 {
+		near := text[i : i+10]
+		second, third := swar.Load(near, 1), swar.Load(near, 2)
+		follows := swar.Equal(second, name[0]) | swar.Equal(third, name[0]) | swar.Equal(second, '!') | swar.Equal(second, '?')
+		if mask := swar.Equal(swar.Load(near, 0), '<') & follows; mask != 0 {
+			return i + swar.First(mask)
+		}
 	}
 	return i
 }

@@ -27,6 +27,9 @@ func TestFindHeader(t *testing.T) {
 	check("a,b\n1,2,3\n4,5,6\n", `a+b then "1,2,3\n4,5,6\n"`)
 	check("a,b\nx,y,\nz,w,\n", `a+b then "x,y,\nz,w,\n"`)
 	check(",a,a\n1,2,3", `column_1+a+a_2 then "1,2,3"`)
+	check("user\nann,1\nbob,2\n", `user then "ann,1\nbob,2\n"`)
+	check("1,2\n3,4\n", `column_1 then "1,2\n3,4\n"`)
+	check("name,2025\nann,1\n", `name+2025 then "ann,1\n"`)
 	check("only\nx\n", `only then "x\n"`)
 	if _, sure := FindHeader("Report\na,b\n", false); sure {
 		t.Error("one row was enough to be sure")

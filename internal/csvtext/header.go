@@ -9,7 +9,7 @@ import (
 	"sluice/record"
 )
 
-// Header is the row that names a table's columns.
+// Header is the row that names a table's columns. Row is "" if there is none.
 type Header struct {
 	Row       string
 	Separator byte
@@ -40,8 +40,9 @@ func FindHeader(text string, final bool) (Header, bool) {
 	if len(best) == 0 || !final && bestAgreeing < 2 && len(best) < sampleRows {
 		return header, false
 	}
-	row := best[headerAmong(best, bestWidth)]
-	header.Row, header.End = row.text, row.end
+	if i := headerAmong(best, bestWidth); i >= 0 {
+		header.Row, header.End = best[i].text, best[i].end
+	}
 	return header, true
 }
 
@@ -83,21 +84,30 @@ func usualWidth(rows []sampled) (width, agreeing int) {
 }
 
 // headerAmong passes over titles, which fill one cell or are narrower than the
-// table. A row with a number in it is data, though, and then the header is above it.
+// table. A row with a number in it may be data, though, so nothing is passed
+// over to reach it; and a first row of numbers alone is no header: then -1.
 func headerAmong(rows []sampled, width int) int {
 	first := slices.IndexFunc(rows, func(row sampled) bool { return Filled(row.cells) > 1 })
-	wide := slices.IndexFunc(rows, func(row sampled) bool { return Filled(row.cells) > 1 && len(row.cells) >= width })
-	if first < 0 {
-		return 0
+	at := slices.IndexFunc(rows, func(row sampled) bool { return Filled(row.cells) > 1 && len(row.cells) >= width })
+	if first >= 0 && (numbers(rows[at].cells) > 0 || Filled(rows[at].cells) <= Filled(rows[first].cells)) {
+		at = first
 	}
-	numeric := slices.ContainsFunc(rows[wide].cells, func(cell string) bool {
-		_, err := strconv.ParseFloat(cell, 64)
-		return err == nil
-	})
-	if numeric || Filled(rows[wide].cells) <= Filled(rows[first].cells) {
-		return first
+	if at < 0 || numbers(rows[at].cells) > 0 {
+		at = 0
 	}
-	return wide
+	if numbers(rows[at].cells) == Filled(rows[at].cells) {
+		return -1
+	}
+	return at
+}
+
+func numbers(cells []string) (n int) {
+	for _, cell := range cells {
+		if _, err := strconv.ParseFloat(cell, 64); err == nil && strings.ContainsAny(cell, "0123456789") {
+			n++
+		}
+	}
+	return n
 }
 
 // Names returns the columns' names, each its own string. One that is empty is

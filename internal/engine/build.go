@@ -65,7 +65,7 @@ func (b *builder) newPort(name string, shape component.Shape) *port {
 
 func (b *builder) envOf(name string) component.Env {
 	env := b.env
-	env.Name = name
+	env.Name, env.Reader = name, b.Reader
 	return env
 }
 
@@ -83,27 +83,30 @@ func (b *builder) buildSource(cfg *config.Source) {
 	b.sources = append(b.sources, s)
 }
 
-// recordsFor returns how the first steps to parse what name gives need it cut up, or "" for lines.
+// recordsFor returns how what name gives must be cut up, if all that read it
+// agree by starting with a step that parses it so. Otherwise some flow wants
+// every line as it is, and the answer is "".
 func (b *builder) recordsFor(name string, seen map[*config.Flow]bool) string {
+	var wishes []string
 	for _, f := range b.cfg.Flows {
 		if seen[f] || !slices.Contains(f.From, name) {
 			continue
 		}
 		seen[f] = true
-		var records string
-		for _, s := range f.Steps {
-			if parser, ok := s.Options.(component.Parser); ok && records == "" {
-				records = parser.Records()
+		var wish string
+		if len(f.Steps) == 0 && len(f.To) == 0 {
+			wish = b.recordsFor(f.Name, seen)
+		} else if len(f.Steps) > 0 {
+			if parser, ok := f.Steps[0].Options.(component.Parser); ok {
+				wish = parser.Records()
 			}
 		}
-		if records == "" {
-			records = b.recordsFor(f.Name, seen)
-		}
-		if records != "" && records != "lines" {
-			return records
-		}
+		wishes = append(wishes, wish)
 	}
-	return ""
+	if len(slices.Compact(wishes)) != 1 {
+		return ""
+	}
+	return wishes[0]
 }
 
 func (b *builder) buildSink(cfg *config.Sink) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 const (
 	// Jobs wait in memory until they are committed, so that a commit that fails
 	// can be made again. One group is gathered while the last is being written.
-	groupBlocks = 16
+	groupBytes = 4 << 20
 
 	// Commits come no closer together than this, unless one is full or waited for.
 	commitPace = 10 * time.Millisecond
@@ -27,9 +28,6 @@ func (e *engine) commitAll(ctx context.Context) error {
 	pace := time.NewTimer(0)
 	for j := range e.ordered {
 		group = e.gather(append(group[:0], j), pace.C)
-		for _, j := range group {
-			<-j.processed
-		}
 		if err := e.commit(ctx, merge(group)); err != nil {
 			return err
 		}
@@ -45,13 +43,14 @@ func (e *engine) commitAll(ctx context.Context) error {
 	return nil
 }
 
-// gather adds jobs to group until it is full, waited for, or pace has passed,
+// gather adds processed jobs to group until it is full, waited for, or pace has passed,
 // and then up to the next that a commit may end with.
 func (e *engine) gather(group []*job, pace <-chan time.Time) []*job {
 	for weight, enough := int64(0), false; ; {
 		last := group[len(group)-1]
+		<-last.processed
 		weight += last.weight
-		if enough = enough || weight >= groupBlocks || last.committed != nil; enough && last.committable {
+		if enough = enough || weight >= groupBytes || last.committed != nil; enough && last.committable {
 			return group
 		}
 		var next *job
@@ -107,6 +106,9 @@ func (e *engine) commit(ctx context.Context, c journal.Commit) error {
 		if err == nil {
 			trouble.over()
 			return nil
+		}
+		if errors.Is(err, journal.ErrGone) {
+			return err
 		}
 		e.stuck.Store(true)
 		pause := trouble.failed("cannot write the journal, so the sources wait", err)

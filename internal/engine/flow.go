@@ -9,7 +9,7 @@ import (
 
 // route is how much of a flow records go through: all of it, but for a replay.
 type route struct {
-	after   int // boundary steps that they have passed already
+	after   string // the boundary step that they have passed already, if any
 	targets []target
 }
 
@@ -18,7 +18,7 @@ type pass struct {
 	*flow
 	counts          *Counts
 	entered         []*record.Record // as they came in, or left the last boundary step
-	after           int              // boundary steps before that
+	after           string           // that step
 	dropped, failed []*record.Record
 }
 
@@ -32,7 +32,7 @@ func (w *worker) run(f *flow, in []*record.Record, bytes int64, r route) {
 	}
 	p.counts.In, p.counts.BytesIn = p.counts.In+int64(len(in)), p.counts.BytesIn+bytes
 	p.counts.Dropped += int64(len(in) - len(records))
-	for _, s := range f.steps[f.stepAfter(r.after):] {
+	for _, s := range f.steps[f.boundary(r.after)+1:] {
 		records = w.runStep(&p, s, records)
 	}
 	if len(records) > 0 {
@@ -46,14 +46,12 @@ func (w *worker) run(f *flow, in []*record.Record, bytes int64, r route) {
 	}
 }
 
-// stepAfter returns the position of the step after the n-th boundary step, or after the last of them.
-func (f *flow) stepAfter(n int) (at int) {
-	for i := 0; i < len(f.steps) && n > 0; i++ {
-		if f.steps[i].boundary {
-			at, n = i+1, n-1
-		}
+// boundary returns the position of the boundary step with that digest, or -1.
+func (f *flow) boundary(digest string) int {
+	if digest == "" {
+		return -1
 	}
-	return at
+	return slices.IndexFunc(f.steps, func(s *step) bool { return s.boundary == digest })
 }
 
 func (w *worker) runStep(p *pass, s *step, in []*record.Record) []*record.Record {
@@ -66,8 +64,8 @@ func (w *worker) runStep(p *pass, s *step, in []*record.Record) []*record.Record
 	p.dropped = append(p.dropped, out.Dropped...)
 	p.counts.Dropped, p.counts.Tolerated = p.counts.Dropped+int64(out.Drops), p.counts.Tolerated+int64(out.Tolerated)
 	w.failAll(p, out.Failed, s.Type, "")
-	if s.boundary {
-		p.entered, p.after = out.Kept, p.after+1
+	if s.boundary != "" {
+		p.entered, p.after = out.Kept, s.boundary
 	}
 	return out.Kept
 }

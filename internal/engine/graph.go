@@ -4,6 +4,8 @@
 package engine
 
 import (
+	"fmt"
+	"hash/fnv"
 	"maps"
 	"slices"
 
@@ -73,7 +75,7 @@ type step struct {
 
 	key      string // of its state, if it is stateful
 	turn     int    // its place in Graph.stateful
-	boundary bool
+	boundary string // if it is one: a digest of the flow up to and with it
 }
 
 type target struct {
@@ -96,13 +98,18 @@ const minSearchers = 3
 // plan does the part of building that cannot fail.
 func (g *Graph) plan() {
 	for _, f := range g.flows {
+		passed := fnv.New64a()
 		for _, s := range f.steps {
+			fmt.Fprintln(passed, s.Type)
+			boundary, _ := s.component.(component.Boundary)
 			if _, ok := s.component.(component.Stateful); ok {
-				s.key, s.turn, s.boundary = stateKey(f, s), len(g.stateful), true
+				s.key, s.turn = stateKey(f, s), len(g.stateful)
 				g.stateful = append(g.stateful, s)
-			} else if b, ok := s.component.(component.Boundary); ok {
-				s.boundary = b.IsBoundary()
+			} else if boundary == nil || !boundary.IsBoundary() {
+				continue
 			}
+			fmt.Fprintln(passed, s.Identity)
+			s.boundary = fmt.Sprintf("%016x", passed.Sum64())
 		}
 	}
 	for _, s := range g.sources {

@@ -136,7 +136,7 @@ func (in *intake) Track() func() bool {
 // flush waits until all that was submitted is committed.
 func (e *engine) flush(ctx context.Context) error {
 	committed := make(chan struct{})
-	err := e.submit(ctx, 1, func(j *job) bool {
+	err := e.submit(ctx, 0, func(j *job) bool {
 		j.committed = committed
 		return true
 	})

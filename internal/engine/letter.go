@@ -26,7 +26,7 @@ type letter struct {
 	flow, step, sink string
 	dest, header     string // of the chunk, for a rejected record
 	line             int64
-	after            int // the record is as it left this many of the flow's boundary steps
+	after            string // the boundary step that the record is as it left, if any
 	record           *record.Record
 }
 
@@ -61,9 +61,7 @@ func (l letter) appendTo(c *component.Chunk, arena *record.Arena) {
 	if l.line > 0 {
 		put("line", record.Int(l.line))
 	}
-	if l.after > 0 {
-		put("after", record.Int(int64(l.after)))
-	}
+	text("after", l.after)
 	put("raw", record.Text(r.Raw))
 	if !utf8.ValidString(r.Raw) {
 		text("raw_base64", base64.StdEncoding.EncodeToString([]byte(r.Raw)))
@@ -113,7 +111,7 @@ func parseLetter(line []byte, arena *record.Arena) (letter, error) {
 	}
 	return letter{
 		reason: text("reason"), flow: text("flow"), step: text("step"), sink: text("sink"),
-		dest: text("dest"), header: text("header"), line: get("line").Int(), after: int(get("after").Int()), record: r,
+		dest: text("dest"), header: text("header"), line: get("line").Int(), after: text("after"), record: r,
 	}, errors.Join(err, rawErr, timeErr)
 }
 

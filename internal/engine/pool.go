@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"sluice/component"
 	"sluice/internal/codec"
 	"sluice/internal/journal"
@@ -19,6 +17,12 @@ import (
 
 // More workers than this would outrun any one source, and only cost memory.
 const maxWorkers = 16
+
+// A job counts as this many bytes at least, which bounds how many are in flight.
+const minWeight = 128 << 10
+
+// Before it is processed, an event is taken to need this many bytes of output.
+const eventWeight = 128
 
 // job is one batch on its way from a source to its commit, or some other piece
 // of work that must keep its place among the batches.
@@ -35,10 +39,19 @@ type job struct {
 	replayed  component.Mark  // the dead letters that it takes out
 	unchanged component.Chunk // those of them that it puts back
 
-	weight      int64
+	weight      int64         // bytes
 	committable bool          // a commit may end with it
 	processed   chan struct{} // gets one value
 	committed   chan struct{} // if not nil, someone waits for it to be closed
+}
+
+// held returns the weight of a job that is processed.
+func (j *job) held() int64 {
+	size := len(j.dead.Data)
+	for i := range j.out {
+		size += j.out[i].Bytes
+	}
+	return int64(max(size, minWeight))
 }
 
 // chunks appends what the job has for one sink.
@@ -61,16 +74,15 @@ type pool struct {
 	ordered   chan *job     // the jobs in flight, for one consumer to wait for and release
 	exhausted signal
 
-	capacity int64 // in blocks of input
-	room     *semaphore.Weighted
-	work     chan *job
-	batches  sync.Pool
-	jobs     sync.Pool
+	room    budget
+	work    chan *job
+	batches sync.Pool
+	jobs    sync.Pool
 
 	mu       sync.Mutex // keeps work, ordered and the turns in the same order
 	graph    *Graph
 	memories []*memory // by the graph's stateful steps
-	unticked int64     // blocks since the last checkpoint
+	unticked int64     // bytes since the last checkpoint
 	closed   signal
 }
 
@@ -81,14 +93,14 @@ func newPool(g *Graph, j *journal.Journal) (*pool, error) {
 		return nil, err
 	}
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	capacity := 2 * workers
+	capacity := int64(2 * workers * codec.BlockSize)
 	if j != nil {
-		capacity += 2 * groupBlocks
+		capacity += 2 * groupBytes
 	}
 	p := &pool{
 		graph: g, memories: memories, durable: j != nil, exhausted: newSignal(), closed: newSignal(),
-		capacity: int64(capacity), room: semaphore.NewWeighted(int64(capacity)),
-		ordered: make(chan *job, 2*capacity+2), // each job may be followed by a checkpoint
+		room:    budget{left: capacity},
+		ordered: make(chan *job, 3*(capacity/minWeight+1)), // each job may come between two checkpoints
 		work:    make(chan *job, workers),
 	}
 	p.origin.Host, _ = os.Hostname() // a host with no name has an empty _host
@@ -120,9 +132,9 @@ func (p *pool) emit(ctx context.Context, source string, b *record.Batch, positio
 	if b == nil && len(positions) == 0 {
 		return nil
 	}
-	weight := int64(1)
+	var weight int64
 	if b != nil {
-		weight = min(max(1, int64(len(b.Data)/codec.BlockSize)), p.capacity)
+		weight = int64(max(len(b.Data), eventWeight*len(b.Events)))
 		b.Origin.Source, b.Origin.Host = source, cmp.Or(b.Origin.Host, p.origin.Host)
 		if b.Time.IsZero() {
 			b.Time = time.Now().UTC()
@@ -136,7 +148,8 @@ func (p *pool) emit(ctx context.Context, source string, b *record.Batch, positio
 
 // submit waits for room, and queues the job that fill makes, with p.mu held, unless fill refuses.
 func (p *pool) submit(ctx context.Context, weight int64, fill func(*job) bool) error {
-	if err := p.room.Acquire(ctx, weight); err != nil {
+	weight = max(weight, minWeight)
+	if err := p.room.take(ctx, weight); err != nil {
 		return err
 	}
 	j := p.jobs.Get().(*job)
@@ -149,7 +162,7 @@ func (p *pool) submit(ctx context.Context, weight int64, fill func(*job) bool) e
 	}
 	committed := j.committed != nil
 	p.enqueue(j, nil)
-	if p.durable && (committed || p.unticked >= groupBlocks) {
+	if p.durable && (committed || p.unticked >= groupBytes) {
 		p.enqueueCheckpoint(nil)
 	}
 	return nil
@@ -221,16 +234,17 @@ func (p *pool) runWorker() {
 	for j := range p.work {
 		w.do(j)
 		p.recycle(j.batch)
-		j.batch = nil
+		held := j.held()
+		p.room.give(j.weight - held)
+		j.batch, j.weight = nil, held
 		j.processed <- struct{}{}
 	}
 }
 
 // release takes back a job that the consumer is done with.
 func (p *pool) release(j *job) {
-	p.room.Release(j.weight)
-	if j.weight > 1 {
-		return
+	if p.room.give(j.weight); cap(j.dead.Data) > codec.BlockSize {
+		j.dead = component.Chunk{}
 	}
 	for i := range j.out {
 		j.out[i].Reset()
@@ -249,7 +263,7 @@ func (p *pool) current() (*Graph, []*memory) {
 // swap makes later jobs take g. Each batch goes through exactly one graph, and
 // the stateful steps that g lacks first send on what they hold, through the old one.
 func (p *pool) swap(ctx context.Context, g *Graph, memories []*memory) error {
-	return p.submit(ctx, 1, func(*job) bool {
+	return p.submit(ctx, 0, func(*job) bool {
 		p.enqueueCheckpoint(func(m *memory) bool { return !slices.Contains(memories, m) })
 		p.graph, p.memories = g, memories
 		return true

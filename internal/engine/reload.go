@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"sluice/component"
+	"sluice/internal/codec"
 	"sluice/internal/journal"
 )
 
@@ -35,7 +37,7 @@ func (e *engine) reload(g *Graph) error {
 	}
 	var stopping []*intake
 	for name, in := range e.intakes {
-		if s := g.source(name); s == nil || len(s.out.readers) == 0 || s.records != in.source.records || !reflect.DeepEqual(s.Options, in.source.Options) {
+		if s := g.source(name); s == nil || len(s.out.readers) == 0 || s.differs(in.source) {
 			in.stop()
 			stopping = append(stopping, in)
 			delete(e.intakes, name)
@@ -73,6 +75,12 @@ func (e *engine) reload(g *Graph) error {
 		}
 	}
 	return nil
+}
+
+// differs reports whether s might read otherwise than old. A pattern may name one from a dictionary that has changed.
+func (s *source) differs(old *source) bool {
+	framed, ok := s.Options.(interface{ Framed() codec.Framing })
+	return s.records != old.records || !reflect.DeepEqual(s.Options, old.Options) || ok && strings.Contains(framed.Framed().Multiline.Start, "%{")
 }
 
 // recallFor is recall for a reload. A step that is new to the running graph

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"sluice/component"
@@ -119,7 +120,7 @@ func Replay(ctx context.Context, g *Graph, o Options, which Letters, into string
 			letters.Append(line)
 			return nil
 		}, func(through component.Mark) error {
-			err := e.submit(e.reading, 1, func(j *job) bool {
+			err := e.submit(e.reading, 0, func(j *job) bool {
 				j.replayed, j.task = through, func(w *worker) { replayed += w.replayAll(letters, which, into, homeless) }
 				return true
 			})
@@ -130,9 +131,11 @@ func Replay(ctx context.Context, g *Graph, o Options, which Letters, into string
 		})
 	})
 	summary.Replayed = replayed
-	for where, n := range homeless {
-		summary.Notices = append(summary.Notices, fmt.Sprintf(
-			"%d dead letters of %s are kept, because the config no longer has their flow or sink; name it and its successor with --flow or --sink, and --to", n, where))
+	for _, why := range slices.Sorted(maps.Keys(homeless)) {
+		summary.Notices = append(summary.Notices, fmt.Sprintf("%d dead letters of %s", homeless[why], why))
+	}
+	if replayed == 0 && len(homeless) == 0 && which != (Letters{}) {
+		summary.Notices = append(summary.Notices, "no dead letter is of that flow or sink; `sluice state` lists those that there are")
 	}
 	return summary, err
 }
@@ -151,39 +154,46 @@ func (w *worker) replayAll(letters *component.Chunk, which Letters, into string,
 		} else if into != "" {
 			l.sink = into
 		}
-		if w.firstEvent, l.record.Event = i, i; picked && w.replay(l) {
+		w.firstEvent, l.record.Event = i, i
+		if !picked {
+			w.job.unchanged.Append(line)
+		} else if obstacle := w.replay(l); obstacle != "" {
+			w.job.unchanged.Append(line)
+			homeless[l.where()+" are kept, because "+obstacle]++
+		} else {
 			replayed++
-		} else if w.job.unchanged.Append(line); picked {
-			homeless[l.where()]++
 		}
 	}
 	return replayed
 }
 
-// replay reports whether the graph still has the place that l failed in.
-func (w *worker) replay(l letter) bool {
+const placeGone = "the config no longer has their flow or sink; name it with --flow or --sink, and its successor with --to"
+
+// replay returns why l cannot be replayed, or "" once it has been.
+func (w *worker) replay(l letter) (obstacle string) {
 	g, in := w.graph, []*record.Record{l.record}
-	if l.after > 0 {
+	if l.after != "" {
 		// Its siblings from a split are not here to set its id apart from theirs.
 		l.record.Attributes = slices.DeleteFunc(l.record.Attributes, func(a record.Attribute) bool { return a.Name == component.IDAttribute })
 	}
-	f, sink, source := g.flow(l.flow), g.sink(l.sink), g.source(l.record.Origin.Source)
+	f, sink := g.flow(l.flow), g.sink(l.sink)
 	switch {
 	case l.rejected() && sink != nil:
 		out := &w.job.out[sink.id]
 		c := out.To(l.dest, l.header)
 		c.Data = append(c.Data, l.record.Raw...)
 		out.End(c, l.record)
-	case l.flow == "" && l.sink == "" && source != nil:
-		w.publish(source.out, in)
-		w.runAll(source.flows)
+	case l.flow == "" && l.sink == "":
+		return "they are pieces of input, not whole records; `sluice state dead-letters` prints them"
+	case f != nil && l.after != "" && f.boundary(l.after) < 0:
+		return "they had passed a step that splits, masks or remembers, and the flow has changed up to there; undo that change for the replay"
 	case f != nil && l.sink == "":
 		w.run(f, in, rawSize(in), route{l.after, f.targets})
 		w.runAll(g.flows[f.id+1:])
 	case f != nil:
 		i := slices.IndexFunc(f.targets, func(t target) bool { return t.sink == sink })
 		if i < 0 {
-			return false
+			return placeGone
 		}
 		// The flow's other sinks and its readers had the record the first time.
 		w.run(f, in, rawSize(in), route{l.after, f.targets[i : i+1]})
@@ -192,7 +202,7 @@ func (w *worker) replay(l letter) bool {
 		}
 		w.runAll(g.flows[f.id+1:])
 	default:
-		return false
+		return placeGone
 	}
-	return true
+	return ""
 }

@@ -40,12 +40,17 @@ const (
 // ErrInUse means that another process has the data directory.
 var ErrInUse = errors.New("another sluice process is using it")
 
+// ErrGone means that the open data directory was deleted or replaced. Nothing
+// that is written to it can be delivered, and waiting will not mend that.
+var ErrGone = errors.New("the data directory was deleted or moved while in use")
+
 // Journal is an open data directory. It is safe for concurrent use.
 type Journal struct {
 	fs   vfs.Local
 	dir  string
 	log  *slog.Logger
 	lock io.Closer
+	id   vfs.ID // of the first state file
 
 	segmentSize int64
 
@@ -109,6 +114,10 @@ func (j *Journal) open(dataDir string) (err error) {
 		return err
 	}
 	if j.states, err = openStateLog(j.fs, j.dir, loaded); err != nil {
+		return err
+	}
+	info, err := j.fs.Stat(filepath.Join(j.dir, stateFiles[0]))
+	if j.id = info.ID; err != nil {
 		return err
 	}
 	// This folder says that a snapshot was once whole, and so tells lost state
@@ -198,6 +207,9 @@ func (j *Journal) Commit(c Commit) error {
 	defer j.committing.Unlock()
 	if j.closed || j.states == nil {
 		return fs.ErrClosed
+	}
+	if info, err := j.fs.Stat(filepath.Join(j.dir, stateFiles[0])); vfs.Absent(err) || err == nil && info.ID != j.id {
+		return fmt.Errorf("%w: %s", ErrGone, filepath.Dir(j.dir))
 	}
 	if err := j.states.prepare(j.state); err != nil {
 		return err

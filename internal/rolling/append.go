@@ -132,6 +132,9 @@ func (a *appender) begin(name string) (*appendFile, error) {
 	if info, err := a.fs.Stat(name); err == nil && !info.Regular && !a.perRecord {
 		return nil, fmt.Errorf("%s is not a regular file; end the path with / for a folder of rolled files, or use a stdout sink", name)
 	}
+	if err := a.check(name); err != nil {
+		return nil, err
+	}
 	f := &appendFile{output: output{path: name}}
 	handle, err := a.get(&f.output)
 	if err != nil {

@@ -107,14 +107,25 @@ func (h *handles) sync(outputs []*output) error {
 	return nil
 }
 
+type refusedPath struct{ error }
+
+func (s *Sink) check(path string) error {
+	if s.Check != nil && s.perRecord {
+		if err := s.Check(path); err != nil {
+			return refusedPath{err}
+		}
+	}
+	return nil
+}
+
 // rejectUnusable makes dead letters of a chunk if err says that the name which
 // its records gave can never be opened, and reports whether it did.
 func (s *Sink) rejectUnusable(c *component.Chunk, err error, ledger component.Ledger) bool {
-	unusable := errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+	unusable := errors.As(err, new(refusedPath)) || errors.Is(err, syscall.EISDIR) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
 	if !unusable || !s.perRecord {
 		return false
 	}
-	if _, err := s.fs.List(s.base); err != nil {
+	if _, listErr := s.fs.List(s.base); listErr != nil && !errors.As(err, new(refusedPath)) {
 		return false // the fault is the sink's
 	}
 	for i := range c.Ends {

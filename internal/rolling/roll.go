@@ -189,6 +189,9 @@ func (r *roller) fileFor(c *component.Chunk, now time.Time) (*rolledFile, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := r.check(r.rolledName(like, now, r.series.ID, container)); err != nil {
+		return nil, err
+	}
 	suffix := hiddenSuffix
 	if container != nil {
 		suffix = spoolSuffix

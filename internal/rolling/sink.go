@@ -48,6 +48,9 @@ func DefaultOptions() Options {
 type Sink struct {
 	Options
 
+	// Check, if set, may refuse a path that records chose. They are then dead letters.
+	Check func(path string) error
+
 	// PathLimit may be set before Encoder is called, for a store that takes only
 	// short paths. A record whose Dest has more bytes fails.
 	PathLimit int

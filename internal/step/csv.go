@@ -60,7 +60,7 @@ type csvStep struct {
 	separator byte
 }
 
-var errNoHeader = errors.New("the row has no header; give the step `columns`")
+var errNoHeader = errors.New("the row has no header; if its file has one, say `records: csv` on the source, and otherwise give the step `columns`")
 
 func (s csvStep) Process(in []*record.Record, out *component.Output) {
 	names, separator, header := s.columns, s.separator, ""

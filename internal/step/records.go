@@ -2,19 +2,16 @@ package step
 
 import "sluice/record"
 
-// These make the parsing steps component.Parsers. One that reads some other
+// These make some parsing steps component.Parsers. One that reads some other
 // field than the message has no say in how lines are cut.
 
 func recordsIf(field, records string) string {
 	if field == "" || field == record.Message {
 		return records
 	}
-	return "lines"
+	return ""
 }
 
-func (*Grok) Records() string       { return "lines" }
-func (*KV) Records() string         { return "lines" }
-func (*Syslog) Records() string     { return "lines" }
 func (*Jolt) Records() string       { return "json" }
 func (o *JSON) Records() string     { return recordsIf(o.Field, "json") }
 func (o *JSONPath) Records() string { return recordsIf(o.Field, "json") }
@@ -23,7 +20,7 @@ func (o *XPath) Records() string    { return recordsIf(o.Field, "xml") }
 
 func (o *CSV) Records() string {
 	if len(o.Columns) > 0 {
-		return "lines"
+		return ""
 	}
 	return recordsIf(o.Field, "csv")
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-const maxListed = 16
+const maxListed = 40
 
 // Hint returns `; did you mean "x"?` if one of known is close to name, else a
 // list of them if they are few, else "".

@@ -179,7 +179,7 @@ func (t *tailer) skipToEnd(s *stream) error {
 	}
 	read, err := s.advance(end, s.open.readAt)
 	if err == nil {
-		s.fingerprint, s.Frame = read, codec.FrameState{Begun: true, BOM: frame.BOM, Layout: frame.Layout}
+		s.fingerprint, s.Frame = read, codec.FrameState{Begun: true, BOM: frame.BOM, Ended: true, Layout: frame.Layout}
 		t.save(s)
 	}
 	return err

@@ -1,6 +1,10 @@
 package file
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"sluice/component"
 	"sluice/internal/rolling"
 	"sluice/internal/vfs"
@@ -20,5 +24,17 @@ type SinkOptions struct {
 
 // Build implements component.SinkOptions.
 func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
-	return o.Options.Build(env, vfs.Disk{})
+	sink, err := o.Options.Build(env, vfs.Disk{})
+	if strings.HasPrefix(string(o.Path), "/dev/") && !strings.HasPrefix(string(o.Path), "/dev/shm/") {
+		return nil, component.InOption(errors.New("a device cannot be written exactly once; use a stdout sink, or leave out the flow's `to` to only count"), "path")
+	} else if err != nil || env.Reader == nil {
+		return sink, err
+	}
+	sink.Check = func(path string) error {
+		if source := env.Reader(path); source != "" {
+			return fmt.Errorf("its path is %s, which source %q would read again", env.Portable(path), source)
+		}
+		return nil
+	}
+	return sink, nil
 }
