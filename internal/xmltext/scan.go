@@ -33,6 +33,9 @@ type Document struct {
 
 	merger repeats.Merger
 	names  map[string]bool // of the attributes of a tag that has very many
+
+	copies []navigator // for XPath
+	copied int         // how many of them are taken
 }
 
 type kind uint8

@@ -89,9 +89,17 @@ func (n *navigator) Prefix() string {
 	return strings.TrimSuffix(n.d.text[n.node().name.from:n.node().local], ":")
 }
 
+// Copy is called several times for each node that a predicate looks at, so
+// copies are allocated in blocks. None is reused: a query may keep one.
 func (n *navigator) Copy() xpath.NodeNavigator {
-	c := *n
-	return &c
+	d := n.d
+	if d.copied == len(d.copies) {
+		d.copies, d.copied = make([]navigator, 256), 0
+	}
+	c := &d.copies[d.copied]
+	*c = *n
+	d.copied++
+	return c
 }
 
 func (n *navigator) MoveTo(other xpath.NodeNavigator) bool {
