@@ -30,7 +30,7 @@ var rangerLibraries = []string{
 	"com.fasterxml.woodstox:woodstox-core:7.0.0", // a faster StAX than the JDK's
 }
 
-const javaWarmUps = 2
+const javaWarmUps = 3 // passes, after which it gets no faster
 
 // A cut is what one tool made of the audits, and what that cost.
 type cut struct {
@@ -81,7 +81,7 @@ func (b *bench) compareWithJava(ranger rangerExamples, card *scorecard) error {
 		t.add(c.tool, fmt.Sprintf("%.3f", c.medianCPU()), fmt.Sprintf("%.2f", c.medianCPU()*1e6/float64(docs)), humanize.Comma(int64(kept)))
 	}
 	fmt.Printf("%s Solr documents of %d bytes on average, median of %d. Sluice starts, journals and syncs; "+
-		"Java is timed after %d passes, and does not. All wrote the same records for each repo.\n\n",
+		"Java does none of these, and first warms up for %d passes. All wrote the same records for each repo.\n\n",
 		humanize.Comma(int64(docs)), sizeOf(input)/int64(docs), b.runs, javaWarmUps)
 	t.print()
 	return os.Remove(input)
