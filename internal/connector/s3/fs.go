@@ -53,7 +53,8 @@ func (f *fileSystem) Open(name string) (vfs.File, error) {
 	return object{o, f.listed[name]}, f.client.explain("read", f.bucket, f.key(name), err)
 }
 
-// Stat takes what is neither in progress nor listed for a folder: those need no making.
+// Stat calls only a file in progress regular. Any other name can be a folder,
+// which needs no making, even if an object has that name too.
 func (f *fileSystem) Stat(name string) (vfs.Info, error) {
 	if local, ok := f.local(name); ok {
 		return disk.Stat(local)
@@ -73,14 +74,21 @@ func (f *fileSystem) List(dir string) (entries []vfs.Entry, _ error) {
 			entries = append(entries, vfs.Entry{Name: name, Type: fs.ModeDir})
 		default:
 			entries = append(entries, vfs.Entry{Name: name})
-			f.listed[path.Join(dir, name)] = vfs.Info{Size: o.Size, Modified: o.LastModified, Regular: true}
+			f.listed[path.Join(dir, name)] = vfs.Info{Size: o.Size, Modified: o.LastModified}
 		}
 		return true
 	})
 	if err != nil {
 		f.log.Warn("cannot look for old objects", "error", err)
+		return nil, err
 	}
-	return entries, err
+	// Removing a folder must not remove someone's object of the same name.
+	for _, e := range entries {
+		if e.Type.IsDir() {
+			delete(f.listed, path.Join(dir, e.Name))
+		}
+	}
+	return entries, nil
 }
 
 func (f *fileSystem) Rename(from, to string) error {
@@ -109,7 +117,7 @@ func (f *fileSystem) Remove(name string) error {
 	if local, ok := f.local(name); ok {
 		f.changed = true
 		return disk.Remove(local)
-	} else if !f.listed[name].Regular {
+	} else if _, isObject := f.listed[name]; !isObject {
 		return nil
 	}
 	return f.client.explain("delete", f.bucket, f.key(name), f.client.RemoveObject(f.ctx, f.bucket, f.key(name), minio.RemoveObjectOptions{}))

@@ -134,10 +134,13 @@ func TestRetentionDeletesOnlyItsOwn(t *testing.T) {
 	r := newRig(t)
 	r.options.Path, r.options.Roll.Count, r.options.Retention.Count = "s3://logs/app/%d/", 1, 2
 	r.put("app/00/s-20200101T000000.000Z-stranger.log", "theirs\n")
+	r.put("app/01", "named like a folder\n")
+	r.put("app/02", "so is this\n")
 	must(t, r.open())
 	r.send("01/s.log", "1", "2")
+	must(t, r.finish())
 	r.send("02/s.log", "3")
-	r.want("theirs\n", "2\n", "3\n")
+	r.want("theirs\n", "named like a folder\n", "2\n", "so is this\n", "3\n")
 }
 
 func TestRecordWithTooLongAKeyFails(t *testing.T) {
