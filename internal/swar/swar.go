@@ -24,6 +24,12 @@ func Load(s string, i int) uint64 {
 // first mark of a mask is reliable.
 func First(mask uint64) int { return bits.TrailingZeros64(mask) >> 3 }
 
+// Equal marks the bytes of w that are c.
+func Equal(w uint64, c byte) uint64 {
+	w ^= ones * uint64(c)
+	return (w - ones) &^ w & highs
+}
+
 // JSONSpecial marks the quotes, backslashes and control bytes in w.
 func JSONSpecial(w uint64) uint64 {
 	// Flipping one bit moves the quote to just above the control bytes.
