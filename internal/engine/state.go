@@ -113,11 +113,12 @@ func MoveSink(j *journal.Journal, g *Graph, from, to string) error {
 	if err := mustHold("sink", from, sinkNames(j)); err != nil {
 		return err
 	}
-	if to != "" && g.sink(to) == nil {
+	switch {
+	case to != "" && g.sink(to) == nil:
 		return fmt.Errorf("the config has no sink %q", to)
-	} else if to == from {
+	case to == from:
 		return errors.New("the two sinks are the same")
-	} else if to != "" && j.Spooled(from) && !g.sink(to).spools() {
+	case to != "" && j.Spooled(from) && !g.sink(to).spools():
 		return fmt.Errorf("sink %q has files that wait to be uploaded, and a sink like %q cannot take them", from, to)
 	}
 	if err := moveQueue(j, from, to); err != nil {
