@@ -26,8 +26,9 @@ const (
 	maxFetchBytes = 2 << 20
 	maxUnpacked   = 256 << 20 // one batch
 
-	// A rebalance waits no longer than this for an Emit that waits for the sinks.
+	// A rebalance waits no longer than this for an Emit that waits for the engine.
 	emitPatience = 500 * time.Millisecond
+	roomPace     = 20 * time.Millisecond
 
 	// A stop waits no longer than this for the group, for each of its two requests.
 	leavePatience = 1500 * time.Millisecond
@@ -66,7 +67,7 @@ func (c *consumer) run(ctx context.Context) (err error) {
 		// A transaction's marker takes an offset, which must be passed too.
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
 		kgo.MaxConcurrentFetches(maxFetches), kgo.FetchMaxBytes(maxFetchBytes), kgo.FetchMaxWait(time.Second),
-		kgo.MaxDecompressBatchBytes(maxUnpacked))
+		kgo.MaxDecompressBatchBytes(maxUnpacked), kgo.WithPools(new(pools)))
 	if err != nil {
 		return err
 	}
@@ -112,13 +113,32 @@ func (c *consumer) read(ctx context.Context) error {
 		if c.in.Once() && errors.Is(poll.Err(), context.DeadlineExceeded) {
 			return errors.New("nothing came in time: the group has no partition for this member, or a transaction is still open")
 		}
-		for len(runs) > 0 && err == nil {
-			runs, err = c.emit(ctx, runs)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
 		}
-		if err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
+		if err := c.emitAll(ctx, runs); err != nil {
+			return err
 		}
 	}
+}
+
+// emitAll waits for room with no lock held, so that a node whose journal is full holds up no rebalance.
+func (c *consumer) emitAll(ctx context.Context, runs []run) (err error) {
+	for len(runs) > 0 {
+		if c.in.Ready() {
+			if runs, err = c.emit(ctx, runs); err == nil {
+				continue
+			} else if !errors.Is(err, context.DeadlineExceeded) {
+				return err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(roomPace):
+		}
+	}
+	return nil
 }
 
 // finished reports whether a source that reads once is done. If not, an assignment calls wake.
@@ -178,15 +198,17 @@ func (c *consumer) emit(ctx context.Context, runs []run) ([]run, error) {
 	}
 	soon, cancel := context.WithTimeout(ctx, emitPatience)
 	defer cancel()
-	if err := c.in.Emit(soon, b, notes); errors.Is(err, context.DeadlineExceeded) {
-		return runs, ctx.Err()
-	} else if err != nil {
-		return nil, err
+	if err := c.in.Emit(soon, b, notes); err != nil {
+		return runs, err
 	}
 	for p, at := range reached {
 		p.position = at
 	}
+	for _, r := range runs[:done] {
+		recycle(r.records)
+	}
 	if runs = runs[done:]; len(runs) > 0 {
+		recycle(runs[0].records[:taken])
 		runs[0].records = runs[0].records[taken:]
 	}
 	return runs, nil
