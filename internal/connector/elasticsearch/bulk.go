@@ -107,7 +107,7 @@ func judge(item record.Value) error {
 	// The reason for a bad value quotes that, and a record's text must not steer its own fate.
 	unparsable := strings.HasSuffix(kind, "parsing_exception")
 	inCluster := !unparsable && slices.ContainsFunc(clusterFaults, func(fault string) bool { return strings.Contains(text, fault) })
-	inProcessor := !member(member(cause, "header"), "processor_type").IsNull()
+	inProcessor := kind == "fail_processor_exception" || !member(member(cause, "header"), "processor_type").IsNull()
 	if deeper := member(member(cause, "caused_by"), "reason").Text(); deeper != "" {
 		text += ": " + deeper
 	}

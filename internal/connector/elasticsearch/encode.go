@@ -79,7 +79,8 @@ func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 			}
 			stamp = data[start:]
 		}
-		c.Data = append(data, '\n')
+		data = append(data, '\n')
+		c.Data = data
 		out.End(c, r)
 	}
 }

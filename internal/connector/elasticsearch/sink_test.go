@@ -213,6 +213,7 @@ func TestEachItemHasItsOwnFate(t *testing.T) {
 	check("requests [2], stored 2, dead []", "same", "same")
 	check("requests [4 1], stored 2, dead [2]", "a", "429 rejected", "400 mapper_parsing_exception", "409 version_conflict_engine_exception")
 	check("requests [1], stored 0, dead [0]", "400 document_parsing_exception: its value is 'shards open'")
+	check("requests [1], stored 0, dead [0]", "500 fail_processor_exception")
 	for _, fault := range []string{
 		"403 cluster_block_exception", "403 security_exception", "404 index_not_found_exception", "503 unavailable_shards_exception",
 		"400 index_closed_exception", "400 validation_exception: has [1000]/[1000] maximum shards open",
