@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,11 +52,17 @@ func newStore(t *testing.T) *store {
 		"-s3", "-s3.config=" + server.WriteFile(t, s.dir, "s3.json", identities), "-s3.port.iceberg=0",
 		"-filer.localSocket=" + filepath.Join(s.dir, "filer.sock"), "-s3.localSocket=" + filepath.Join(s.dir, "s3.sock"),
 	}
-	for _, part := range []string{"master", "volume", "filer", "s3"} {
-		port := server.FreePort(t)
+	var ports []int
+	for len(ports) < 8 {
+		if port := server.FreePort(t); !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	for i, part := range []string{"master", "volume", "filer", "s3"} {
+		port, grpc := ports[2*i], ports[2*i+1]
 		// It has no option for the place of this socket, and leaves it behind.
-		t.Cleanup(func() { _ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, port)) })
-		s.command = append(s.command, fmt.Sprintf("-%s.port=%d", part, port), fmt.Sprintf("-%s.port.grpc=%d", part, server.FreePort(t)))
+		t.Cleanup(func() { _ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, grpc)) })
+		s.command = append(s.command, fmt.Sprintf("-%s.port=%d", part, port), fmt.Sprintf("-%s.port.grpc=%d", part, grpc))
 		s.address = fmt.Sprint("127.0.0.1:", port) // the last is the one for S3
 	}
 	var err error
