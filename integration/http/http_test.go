@@ -40,7 +40,7 @@ sinks: {out: {type: file, path: out.log}}`, source, address, r.certs.Cert, r.cer
 
 func (r *receiver) start() {
 	r.Process = server.Start(r.T, server.Sluice(r.T, "run", filepath.Join(r.dir, "sluice.yaml")))
-	r.Await("it listens", func() bool { return strings.Contains(r.Process.Log(), "listening") })
+	r.Await("it listens", func() bool { return strings.Contains(r.Log(), "listening") })
 }
 
 func (r *receiver) output() string {
@@ -60,7 +60,7 @@ func (r *receiver) curl(want, path string, args ...string) {
 func (r *receiver) expect(want string) {
 	r.Helper()
 	r.Await("all output", func() bool { return len(r.output()) >= len(want) })
-	if status := r.Stop(); status != 0 || r.output() != want || strings.Contains(r.Process.Log(), token) {
+	if status := r.Stop(); status != 0 || r.output() != want || strings.Contains(r.Log(), token) {
 		r.Errorf("exit status %d; got\n%.2000s\nwant\n%.2000s", status, r.output(), want)
 	}
 }
