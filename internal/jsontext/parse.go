@@ -114,22 +114,38 @@ func (p *Parser) object(i int) (record.Value, int) {
 		if p.peek(i) != '"' {
 			return record.Value{}, p.fail(i, "a key in double quotes")
 		}
-		var f record.Field
-		if f.Name, i = p.quoted(i + 1); i < 0 {
+		var name string
+		var value record.Value
+		// Plain keys and texts are most of a log, and are worth sparing the calls.
+		if end := swar.IndexJSONSpecial(p.text, i+1); p.peek(end) == '"' {
+			name, i = p.text[i+1:end], end+1
+		} else if name, i = p.escaped(i+1, end); i < 0 {
 			return record.Value{}, i
 		}
 		if i = p.space(i); p.peek(i) != ':' {
 			return record.Value{}, p.fail(i, "a colon")
 		}
-		if f.Value, i = p.value(p.space(i + 1)); i < 0 {
+		if i = p.space(i + 1); p.peek(i) != '"' {
+			value, i = p.value(i)
+		} else if end := swar.IndexJSONSpecial(p.text, i+1); p.peek(end) == '"' {
+			value, i = record.Text(p.text[i+1:end]), end+1
+		} else {
+			var text string
+			text, i = p.escaped(i+1, end)
+			value = record.Text(text)
+		}
+		if i < 0 {
 			return record.Value{}, i
 		}
-		h := keyHash(f.Name)
-		if seen[h>>6&7]>>(h&63)&1 != 0 && (len(p.fields)-base > 64 || record.IndexExact(p.fields[base:], f.Name) >= 0) {
+		h := keyHash(name)
+		if seen[h>>6&7]>>(h&63)&1 != 0 && (len(p.fields)-base > 64 || record.IndexExact(p.fields[base:], name) >= 0) {
 			clashes++
 		}
 		seen[h>>6&7] |= 1 << (h & 63)
-		p.fields = append(p.fields, f)
+		// Filling a field in place is much faster than appending one, which copies it through the stack.
+		p.fields = append(p.fields, record.Field{})
+		f := &p.fields[len(p.fields)-1]
+		f.Name, f.Value = name, value
 		i = p.space(i)
 		if more = p.peek(i) == ','; more {
 			i = p.space(i + 1)
