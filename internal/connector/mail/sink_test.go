@@ -56,6 +56,16 @@ func TestThreshold(t *testing.T) {
 	r.after(8*time.Second, "e (3 records)")
 }
 
+func TestCountBelowTheThresholdOutlivesAStop(t *testing.T) {
+	r := newRig(t, func(o *Options) { o.Threshold = 3 })
+	r.alert("a", "b")
+	must(t, r.writer.Finish(t.Context()))
+	r.wantBacklog(0)
+	r.restart()
+	r.alert("c")
+	r.after(time.Minute, "a (3 records)")
+}
+
 func TestHugeBurstDuringAnOutageIsOnlyCounted(t *testing.T) {
 	r := newRig(t, defaults)
 	r.set("down")

@@ -114,11 +114,16 @@ func (w *writer) Sync(ctx context.Context) (time.Time, error) {
 // Finish does not wait to gather, but it keeps to the period: a process that
 // is restarted over and over would otherwise mail each time.
 func (w *writer) Finish(ctx context.Context) error {
-	err := w.settle(ctx, 0)
-	if at, owed := w.due(0); err == nil && owed {
-		w.ledger.Log().Warn("a mail was sent less than a period ago, so the next waits in the journal until Sluice runs again", "due", at)
+	if err := w.settle(ctx, 0); err != nil {
+		return err
 	}
-	return err
+	if at, owed := w.due(0); owed {
+		w.ledger.Log().Warn("a mail was sent less than a period ago, so the next waits in the journal until Sluice runs again", "due", at)
+	} else if w.spent < w.newest {
+		// Records below the threshold are no unfinished work. The note goes on counting them.
+		w.spent, w.dirty = w.newest, true
+	}
+	return w.store()
 }
 
 func (w *writer) Close() {}

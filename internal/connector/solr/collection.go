@@ -29,7 +29,7 @@ type collection struct {
 }
 
 func (o Collection) build(env component.Env) (collection, error) {
-	client, err := o.Options.Build(env)
+	client, err := o.Build(env)
 	errs := []error{err, component.InOption(checkField(o.UniqueKey), "unique_key")}
 	for i, text := range o.URL {
 		if u, err := url.Parse(text); err == nil && (notCollection.MatchString(u.Path) || u.Fragment != "") {
@@ -41,7 +41,7 @@ func (o Collection) build(env component.Env) (collection, error) {
 
 var (
 	notCollection = regexp.MustCompile(`^(/solr)?/?$|^/solr/.+/(select|update)/?$`)
-	plainField    = regexp.MustCompile(`^([\pL_@][\pL\pN_.@-]*)?$`)
+	plainField    = regexp.MustCompile(`^([A-Za-z_@[:^ascii:]][\w.@[:^ascii:]-]*)?$`)
 )
 
 // checkField refuses a name that Solr would read as syntax in a sort or a query.

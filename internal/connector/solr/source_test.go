@@ -185,6 +185,8 @@ func TestLargeWindow(t *testing.T) {
 	r.show("newer", time.Hour, 0)
 	await(n + 3)
 	must(t, stop())
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if got := len(r.in.Events()); got != n+3 || r.served > n+20 {
 		t.Errorf("%d records of %d, for which %d documents were fetched", got, n+3, r.served)
 	}

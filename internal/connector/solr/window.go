@@ -23,6 +23,7 @@ type window struct {
 	started bool             // a position was stored
 	seen    map[uint64]int64 // the highest rank of each identity's hash
 	pages   []sightings      // oldest first
+	held    int              // sightings in pages; a document that is indexed again has several
 	changes component.Notes  // since the last commit
 }
 
@@ -78,7 +79,7 @@ func (w *window) add(page sightings) {
 			w.seen[s.Hash] = s.Rank
 		}
 	}
-	w.pages = append(w.pages, page)
+	w.pages, w.held = append(w.pages, page), w.held+len(page.list)
 }
 
 // has reports whether the document was seen at this rank or, if s is from a replica that lags, a higher one.
@@ -105,6 +106,7 @@ func (w *window) raise(floor int64) {
 	kept := w.pages[:0]
 	for _, page := range w.pages {
 		for ; len(page.list) > 0 && page.list[0].Rank < w.Floor; page.list = page.list[1:] {
+			w.held--
 			if s := page.list[0]; w.seen[s.Hash] == s.Rank {
 				delete(w.seen, s.Hash)
 			}
@@ -119,9 +121,9 @@ func (w *window) raise(floor int64) {
 	w.pages = kept
 }
 
-// shrink raises the floor early, but not past limit, until at most size documents are remembered.
+// shrink raises the floor early, but not past limit, until at most size sightings are remembered.
 func (w *window) shrink(size int, limit int64) (shrunk bool) {
-	for ; len(w.seen) > size && w.Floor < limit; shrunk = true {
+	for ; w.held > size && w.Floor < limit; shrunk = true {
 		oldest := w.pages[0].list
 		w.raise(min(oldest[len(oldest)-1].Rank+1, limit))
 	}
