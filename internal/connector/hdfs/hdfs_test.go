@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	gohdfs "github.com/colinmarc/hdfs/v2"
 
 	"sluice/component"
 	"sluice/internal/vfs"
@@ -98,6 +102,13 @@ func TestBuildRefuses(t *testing.T) {
 	check(o, "start the path with swebhdfs://")
 	o.ConfDir = t.TempDir()
 	check(o, "holds neither")
+}
+
+func TestTheLibraryHasTheFieldsThatAreRead(t *testing.T) {
+	kms, _ := reflect.TypeFor[gohdfs.Client]().FieldByName("http")
+	if kms.Type != reflect.TypeFor[*http.Client]() || beingWritten(new(gohdfs.FileReader)) {
+		t.Errorf("the KMS client is of type %v", kms.Type)
+	}
 }
 
 // listen says greeting to each connection, and then nothing.

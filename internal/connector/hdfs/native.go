@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"reflect"
+	"regexp"
 	"strings"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
@@ -53,6 +55,7 @@ func (c *cluster) dialNative(ctx context.Context, options gohdfs.ClientOptions, 
 	options.DatanodeDialFunc = dialer{ctx, c.timeout, false}.dial
 	options.NamenodeDialFunc = dialer{ctx, c.timeout, login != nil}.dial
 	if n.rpc, err = gohdfs.NewClient(options); err == nil {
+		kmsClient(n.rpc).Timeout = c.timeout
 		// The first call names no path, in case the cluster wants a login that would have shown its need for privacy.
 		n.defaults, err = n.rpc.ServerDefaults()
 	}
@@ -60,9 +63,10 @@ func (c *cluster) dialNative(ctx context.Context, options gohdfs.ClientOptions, 
 		return n, nil
 	}
 	n.close()
-	// The library does not read a refusal that comes in place of the first reply.
-	if login == nil && strings.Contains(err.Error(), "unexpected sequence number") {
-		err = errors.New("the namenode refuses the connection, as it does if it wants Kerberos: set kerberos")
+	// The library does not read the refusal, and keeps only the text of what it meets instead.
+	hungUp := regexp.MustCompile("unexpected sequence number|broken pipe|connection reset|closed the connection")
+	if login == nil && hungUp.MatchString(err.Error()) {
+		err = fmt.Errorf("%w (the namenode hung up, as it does if it wants a login: set kerberos)", err)
 	}
 	return nil, fmt.Errorf("%s: %w", strings.Join(c.namenodes, ", "), translate(err))
 }
@@ -174,13 +178,20 @@ func (n *native) open(name string, offset int64) (io.ReadCloser, bool, error) {
 	if _, err := r.Read(nil); err != nil && !errors.Is(err, io.EOF) {
 		return nil, false, translate(err)
 	}
-	if _, err := r.Seek(offset, io.SeekStart); err != nil { // it is past the end
-		return io.NopCloser(strings.NewReader("")), beingWritten(r), nil
+	if _, err := r.Seek(offset, io.SeekStart); err != nil {
+		return io.NopCloser(strings.NewReader("")), beingWritten(r), nil //nolint:nilerr // it is past the end
 	}
 	return r, beingWritten(r), nil
 }
 
-// beingWritten is something that the library knows after a read, and has no method for.
+// The library has no method for the next two. A test notices if their fields go.
+
+// kmsClient fetches the keys of encryption zones.
+func kmsClient(c *gohdfs.Client) *http.Client {
+	return (*http.Client)(reflect.ValueOf(c).Elem().FieldByName("http").UnsafePointer())
+}
+
+// beingWritten is known after a read.
 func beingWritten(r *gohdfs.FileReader) bool {
 	return reflect.ValueOf(r).Elem().FieldByName("underConstruction").Bool()
 }

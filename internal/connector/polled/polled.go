@@ -129,7 +129,7 @@ func (r *Reader) Poll(ctx context.Context, store Store, in component.Intake) err
 	}
 	for {
 		if err := p.round(ctx); ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // the stop caused it
 		} else if err != nil || in.Once() {
 			return err
 		}
