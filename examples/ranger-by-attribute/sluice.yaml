@@ -1,6 +1,7 @@
 # Cut Ranger audits by attribute, as NiFi does with SplitXml, EvaluateXPath,
 # RouteOnAttribute and MergeContent. The paths and the conditions are NiFi's own.
 # ../ranger-by-record keeps the same records another way.
+# cluster.yaml is this with Solr in and HDFS out.
 #
 #   sluice run sluice.yaml --once
 

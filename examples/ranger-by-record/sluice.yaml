@@ -1,6 +1,7 @@
 # Cut Ranger audits by record, as NiFi does with XMLReader, JoltTransformRecord,
 # QueryRecord and MergeRecord. The schema, the spec and the queries are NiFi's own.
 # ../ranger-by-attribute keeps the same records another way.
+# cluster.yaml is this with Solr in and HDFS out.
 #
 #   sluice run sluice.yaml --once
 

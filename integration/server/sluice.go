@@ -1,9 +1,11 @@
 package server
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -40,4 +42,21 @@ func WriteFile(t testing.TB, dir, name, text string) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// Example copies the examples, and returns the path of one config in the copy,
+// in which each old text of the pairs is replaced by its new one.
+func Example(t testing.TB, config string, pairs ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../../examples")); err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(filepath.Join(dir, config))
+	folder := filepath.Join(dir, filepath.Dir(config))
+	// Someone may have run it in the checkout.
+	if err := errors.Join(err, os.RemoveAll(filepath.Join(folder, ".sluice")), os.RemoveAll(filepath.Join(folder, "out"))); err != nil {
+		t.Fatal(err)
+	}
+	return WriteFile(t, dir, config, strings.NewReplacer(pairs...).Replace(string(text)))
 }

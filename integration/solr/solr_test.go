@@ -18,7 +18,7 @@ func ago(d time.Duration) string { return time.Now().Add(-d).UTC().Format(time.R
 
 // The cases share a server, because a JVM is slow to start. Kerberos comes last and changes it.
 func TestSolr(t *testing.T) {
-	s := newSolr(t, "late", "dated", "shard1", "shard2", "xml", "mixed", "read", "written", "kerberos")
+	s := newSolr(t, "late", "dated", "shard1", "shard2", "xml", "mixed", "read", "written", "ranger_audits", "kerberos")
 	s.start()
 	t.Run("late documents", s.testLate)
 	t.Run("no versions", s.testDated)
@@ -26,6 +26,7 @@ func TestSolr(t *testing.T) {
 	t.Run("XML as SolrJ writes it", s.testXML)
 	t.Run("bad documents", s.testBadDocuments)
 	t.Run("check", s.testCheck)
+	t.Run("the examples into HDFS", s.testExamples)
 	t.Run("outage", s.testOutage)
 	t.Run("SPNEGO", s.testSPNEGO)
 }

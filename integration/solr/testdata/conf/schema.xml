@@ -9,6 +9,9 @@
   <field name="allowed" type="boolean"/>
   <field name="tags" type="string" multiValued="true"/>
   <dynamicField name="client.*" type="string"/>
+  <field name="repo" type="string"/>
+  <field name="access" type="string"/>
+  <field name="resource" type="string"/>
   <fieldType name="string" class="solr.StrField"/>
   <fieldType name="boolean" class="solr.BoolField"/>
   <fieldType name="long" class="solr.LongPointField" docValues="true"/>
