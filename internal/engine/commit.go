@@ -14,7 +14,7 @@ import (
 const (
 	// Jobs wait in memory until they are committed, so that a commit that fails
 	// can be made again. One group is gathered while the last is being written.
-	groupBytes = 4 << 20
+	groupBytes = 2 << 20
 
 	// Commits come no closer together than this, unless one is full or waited for.
 	commitPace = 10 * time.Millisecond
