@@ -18,6 +18,7 @@ import (
 
 	"sluice/component"
 	"sluice/internal/codec"
+	"sluice/internal/flumeevent"
 )
 
 const (
@@ -50,6 +51,8 @@ type consumer struct {
 	owned  map[partitionKey]*partition
 	stored component.Notes // the positions of those that are not owned
 	wake   func()          // ends the poll that is under way
+
+	envelopes flumeevent.Parser // guarded by mu
 }
 
 func newConsumer(s *source, in component.Intake, member string) *consumer {
@@ -187,7 +190,7 @@ func (c *consumer) emit(ctx context.Context, runs []run) ([]run, error) {
 		}
 		for ; taken < len(r.records) && len(b.Data) < codec.BlockSize; taken++ {
 			if m := r.records[taken]; !m.Attrs.IsControl() {
-				addMessage(b, r.partition, m)
+				c.addMessage(b, r.partition, m)
 			}
 		}
 		at, last := r.position, r.records[taken-1]

@@ -3,6 +3,7 @@ package kafka
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 	"unsafe"
@@ -38,10 +39,12 @@ func reserved(name string) bool {
 //	Zk3v0uXq8LwY2m1nB7c-_A1772366400000 5:alice4:zone2:eu the value
 const idLength = 22
 
-// appendEnvelope appends all that comes between the id and the value.
-func appendEnvelope(dst []byte, r *record.Record, key string) []byte {
-	dst = appendCounted(append(strconv.AppendInt(dst, r.Time.UnixMilli(), 10), ' '), key)
-	for _, a := range r.Attributes {
+func appendTimeAndKey(dst []byte, r *record.Record, key string) []byte {
+	return appendCounted(append(strconv.AppendInt(dst, r.Time.UnixMilli(), 10), ' '), key)
+}
+
+func appendHeaders(dst []byte, attributes []record.Attribute) []byte {
+	for _, a := range attributes {
 		if !reserved(a.Name) {
 			dst = appendCounted(appendCounted(dst, a.Name), a.Value)
 		}
@@ -95,36 +98,41 @@ func cutCounted(data []byte) (text, rest []byte) {
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // addMessage makes an event of m. The text of its attributes lies in the batch, after the value.
-func addMessage(b *record.Batch, p *partition, m *kgo.Record) {
-	keep := func(data []byte) string {
+func (c *consumer) addMessage(b *record.Batch, p *partition, m *kgo.Record) {
+	keep := func(data string) string {
 		b.Data = append(b.Data, data...)
 		return view(b.Data[len(b.Data)-len(data):])
 	}
-	keep(m.Value)
-	b.Add(len(b.Data)-len(m.Value), len(b.Data))
+	inner, body, err := c.unwrap(&c.envelopes, m.Value)
+	keep(body)
+	b.Add(len(b.Data)-len(body), len(b.Data))
 	start := len(b.Data)
 	b.Data = strconv.AppendInt(b.Data, m.Offset, 10)
 	offset := view(b.Data[start:])
-	d := record.Detail{Attributes: append(b.NewAttributes(5+len(m.Headers)),
+	d := record.Detail{Err: err, Attributes: append(b.NewAttributes(5+len(m.Headers)+len(inner)),
 		record.Attribute{Name: topicAttribute, Value: p.topic},
 		record.Attribute{Name: partitionAttribute, Value: p.numberText},
 		record.Attribute{Name: offsetAttribute, Value: offset},
 	)}
 	if m.Key != nil {
-		d.Attributes = append(d.Attributes, record.Attribute{Name: keyAttribute, Value: keep(m.Key)})
+		d.Attributes = append(d.Attributes, record.Attribute{Name: keyAttribute, Value: keep(view(m.Key))})
+	}
+	for _, h := range inner {
+		if !reserved(h.Name) {
+			d.Attributes = append(d.Attributes, record.Attribute{Name: keep(h.Name), Value: keep(h.Value)})
+		}
 	}
 	millis, id := m.Timestamp.UnixMilli(), ""
 	for _, h := range m.Headers {
 		switch {
 		case h.Key == component.IDAttribute:
-			id = keep(h.Value)
+			id = keep(view(h.Value))
 		case h.Key == timeHeader:
 			if n, err := strconv.ParseInt(view(h.Value), 10, 64); err == nil {
 				millis = n
 			}
-		case !reserved(h.Key):
-			b.Data = append(b.Data, h.Key...)
-			d.Attributes = append(d.Attributes, record.Attribute{Name: view(b.Data[len(b.Data)-len(h.Key):]), Value: keep(h.Value)})
+		case !reserved(h.Key) && !slices.ContainsFunc(inner, func(a record.Attribute) bool { return a.Name == h.Key }):
+			d.Attributes = append(d.Attributes, record.Attribute{Name: keep(h.Key), Value: keep(view(h.Value))})
 		}
 	}
 	if id == "" {

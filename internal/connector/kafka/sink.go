@@ -25,7 +25,7 @@ var SinkType = component.Type[component.SinkOptions]{
 	Summary: "Produce to a Kafka topic.",
 	Options: func() component.SinkOptions {
 		return &SinkOptions{
-			Connection: defaultConnection(), Timezone: "UTC", Compression: "snappy", MaxRecord: 32 << 20,
+			Connection: defaultConnection(), Timezone: "UTC", Compression: "snappy", MaxRecord: 32 << 20, Wrapping: Wrapping{"none"},
 			// Well below the 1 MB that a broker takes by default.
 			Options: sender.Options{Batch: sender.Limits{Size: 768 << 10}},
 		}
@@ -42,6 +42,7 @@ type SinkOptions struct {
 	MaxRecord   component.Size         `option:"max_record" help:"A larger record is a dead letter, even if the broker would take it."`
 	Backdate    bool                   `option:"backdate" help:"Make _time the message's timestamp however far it is from now, though Kafka deletes messages by that."`
 	codec.Line
+	Wrapping
 	sender.Options
 }
 
@@ -91,6 +92,7 @@ func (s *sink) Probe(ctx context.Context) error {
 
 // encoder puts messages in chunks whose Dest is their topic.
 type encoder struct {
+	Wrapping
 	flow   string
 	format codec.LineFormat
 	topic  *naming.Template
@@ -100,7 +102,7 @@ type encoder struct {
 
 // Encoder implements component.Sink.
 func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
-	e := &encoder{flow: scope.Flow}
+	e := &encoder{Wrapping: s.Wrapping, flow: scope.Flow}
 	var errs [3]error
 	e.format, errs[0] = s.For(scope)
 	if e.topic, errs[1] = s.compileTopic(scope); errs[1] == nil && !e.topic.PerRecord() {
@@ -133,7 +135,7 @@ func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 		if c == nil || c.Dest != topic {
 			c = out.To(topic, "")
 		}
-		data, err := e.format.Append(appendEnvelope(append(c.Data, id[:]...), r, key), r)
+		data, err := e.appendValue(appendTimeAndKey(append(c.Data, id[:]...), r, key), r, out.Arena)
 		if err != nil {
 			out.Fail(r, err)
 			continue

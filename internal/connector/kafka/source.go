@@ -23,7 +23,7 @@ var SourceType = component.Type[component.SourceOptions]{
 	Name:    "kafka",
 	Summary: "Consume Kafka topics as one of a group.",
 	Options: func() component.SourceOptions {
-		return &SourceOptions{Connection: defaultConnection(), Start: "beginning", Commit: "delivered", SessionTimeout: 45 * time.Second}
+		return &SourceOptions{Connection: defaultConnection(), Start: "beginning", Commit: "delivered", SessionTimeout: 45 * time.Second, Wrapping: Wrapping{"none"}}
 	},
 }
 
@@ -35,6 +35,7 @@ type SourceOptions struct {
 	Start          string        `option:"start" choices:"beginning,end" help:"Where a new group starts. Partitions that appear later are read from their beginning."`
 	Commit         string        `option:"commit" choices:"delivered,journaled" help:"The group's offsets pass a record once the sinks have it, or as soon as the journal has."`
 	SessionTimeout time.Duration `option:"session_timeout" help:"How long the group keeps the partitions of a member that has gone silent."`
+	Wrapping
 }
 
 type source struct {
