@@ -2,9 +2,11 @@ package pipeline
 
 import (
 	"sluice/component"
+	"sluice/internal/connector/avro"
 	"sluice/internal/connector/elasticsearch"
 	"sluice/internal/connector/exec"
 	"sluice/internal/connector/file"
+	"sluice/internal/connector/group"
 	"sluice/internal/connector/hdfs"
 	"sluice/internal/connector/http"
 	"sluice/internal/connector/kafka"
@@ -32,6 +34,7 @@ func Builtin() component.Catalog {
 			http.SourceType,
 			splunk.SourceType,
 			solr.SourceType,
+			avro.SourceType,
 		},
 		Steps: []component.Type[component.StepOptions]{
 			step.MatchType,
@@ -78,6 +81,10 @@ func Builtin() component.Catalog {
 			splunk.SinkType,
 			solr.SinkType,
 			mail.SinkType,
+			avro.SinkType,
+			group.SinkType,
+			stdio.LogType,
+			stdio.DiscardType,
 		},
 	}
 }

@@ -90,6 +90,11 @@ func (c *slotConn) Close() error {
 // server never answers. Such a sender cannot know what arrived, so once ctx
 // ends, each connection still yields what was sent on it. Serve returns when all have.
 func (l *Listener) Serve(ctx context.Context, read func(r io.Reader, from net.Addr) error) {
+	l.each(ctx, func(conn net.Conn) error { return l.serve(ctx, conn, read) })
+}
+
+// each hands every connection to take until ctx ends, and then waits for them all.
+func (l *Listener) each(ctx context.Context, take func(net.Conn) error) {
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	defer vfs.Release(l)
@@ -100,7 +105,7 @@ func (l *Listener) Serve(ctx context.Context, read func(r io.Reader, from net.Ad
 		switch {
 		case err == nil:
 			readers.Go(func() {
-				if err := l.serve(ctx, conn, read); err != nil {
+				if err := take(conn); err != nil {
 					l.clients.Warn("closed a connection", "peer", conn.RemoteAddr().String(), "error", err)
 				}
 			})

@@ -1,0 +1,127 @@
+package avro
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	"sluice/component"
+	"sluice/internal/codec"
+	"sluice/internal/flumeevent"
+	"sluice/internal/secure"
+	"sluice/internal/sender"
+	"sluice/record"
+)
+
+// SinkType is the flume_avro sink.
+var SinkType = component.Type[component.SinkOptions]{
+	Name:    "flume_avro",
+	Summary: "Send events to Flume's Avro source, or to another Sluice.",
+	Options: func() component.SinkOptions {
+		o := &SinkOptions{Packing: Packing{"none"}, Options: sender.DefaultOptions(), Timeouts: sender.DefaultTimeouts()}
+		o.Batch.Count = 100 // the most that Flume's memory channel takes by default
+		return o
+	},
+}
+
+// SinkOptions is the options of the flume_avro sink.
+type SinkOptions struct {
+	Server string `option:"server,required" help:"The receiver, as HOST:PORT."`
+	Packing
+	TLS secure.TLS `option:"tls" help:"Connect with TLS."`
+	codec.Line
+	sender.Options
+	sender.Timeouts
+}
+
+type sink struct {
+	SinkOptions
+	tls *tls.Config // or nil
+
+	// id is stored with each chunk, and is new at each load. So an id and a position
+	// never name two records, even if the data directory is restored or cloned.
+	id, name string
+
+	// These outlive a writer.
+	taken      position // the receiver has acknowledged all before it
+	tlsOutside bool     // with deflate, the order of layers to try first
+}
+
+// Build implements component.SinkOptions.
+func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
+	s := &sink{SinkOptions: *o, id: rand.Text(), name: env.Name, tlsOutside: true}
+	var serverErr, tlsErr error
+	host, port, err := net.SplitHostPort(o.Server)
+	if err != nil || host == "" || port == "" {
+		serverErr = fmt.Errorf("expected HOST:PORT, such as collector.example.com:4141, not %q", o.Server)
+	}
+	if o.TLS.On() {
+		s.tls, tlsErr = o.TLS.Pinning(env, host)
+	}
+	return s, errors.Join(component.InOption(serverErr, "server"), tlsErr)
+}
+
+// senderOf names the sender of a chunk. The sink's name is part of that, since
+// a backlog that is moved to another sink gets new positions.
+func (s *sink) senderOf(c *component.Chunk) (sender [senderLength]byte) {
+	var space [128]byte
+	sum := sha256.Sum256(append(append(space[:0], c.Header...), s.name...))
+	hex.Encode(sender[:], sum[:senderLength/2])
+	return sender
+}
+
+// Probe implements component.Prober.
+func (s *sink) Probe(ctx context.Context) error {
+	c, err := s.connect(ctx)
+	if err == nil {
+		c.close()
+	}
+	return err
+}
+
+func (s *sink) Open(_ context.Context, ledger component.Ledger) (component.Writer, error) {
+	return &writer{sink: s, ledger: ledger}, nil
+}
+
+// A chunk of AvroFlumeEvents has this Dest, and the sink's id as its Header.
+const chunkDest = "flume_avro"
+
+type encoder struct {
+	id, flow string
+	format   codec.LineFormat
+}
+
+func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
+	format, err := s.For(scope)
+	return &encoder{s.id, scope.Flow, format}, err
+}
+
+func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
+	c, ids := out.To(chunkDest, e.id), out.IDs(e.flow)
+	var space [16]record.Attribute
+	copied := space[:0]
+	for _, r := range in {
+		body, err := e.format.Text(r, out.Arena)
+		if err == nil && len(r.Attributes) > flumeevent.MaxHeaders {
+			err = flumeevent.ErrHeaders
+		}
+		if err != nil {
+			out.Fail(r, err)
+			continue
+		}
+		headers := r.Attributes
+		// Records that were made from one must not arrive with one id, or a later sink keeps only one.
+		if i := slices.IndexFunc(headers, func(a record.Attribute) bool { return a.Name == component.IDAttribute }); i >= 0 {
+			copied = append(copied[:0], headers...)
+			headers, copied[i].Value = copied, out.Arena.Seal(ids.Append(out.Arena.Buffer(), r))
+		}
+		c.Data = flumeevent.AppendAvro(c.Data, headers, body)
+		out.End(c, r)
+	}
+}
