@@ -35,13 +35,20 @@ type Parser struct {
 	items  []record.Value
 
 	verbatim bool
+
+	keys   *keyGuesses // nil until it has had some use
+	parses int
 }
 
 // Parse reads one JSON value. Of keys that repeat, the last counts. It also
 // reports whether text is one line and says each key once, and so can stand
 // for the value in JSON output.
 func (p *Parser) Parse(text string, arena *record.Arena) (v record.Value, verbatim bool, err error) {
-	*p = Parser{Deeper: p.Deeper, text: text, arena: arena, fields: p.fields[:0], items: p.items[:0], verbatim: true}
+	p.text, p.arena, p.depth, p.err, p.verbatim = text, arena, 0, nil, true
+	p.fields, p.items = p.fields[:0], p.items[:0]
+	if p.parses++; p.keys == nil && p.parses > 8 {
+		p.keys = new(keyGuesses)
+	}
 	v, i := p.value(p.space(0))
 	if i >= 0 {
 		if i = p.space(i); i < len(text) {
@@ -110,22 +117,19 @@ func (p *Parser) object(i int) (record.Value, int) {
 	base := len(p.fields)
 	var seen [8]uint64 // a bit for each key's hash; only on a clash may a key repeat
 	clashes := 0
+	h := uint32(p.depth) // of the key before
 	for more := p.peek(i) != '}'; more; {
-		if p.peek(i) != '"' {
-			return record.Value{}, p.fail(i, "a key in double quotes")
-		}
 		var name string
 		var value record.Value
-		// Plain keys and texts are most of a log, and are worth sparing the calls.
-		if end := swar.IndexJSONSpecial(p.text, i+1); p.peek(end) == '"' {
-			name, i = p.text[i+1:end], end+1
-		} else if name, i = p.escaped(i+1, end); i < 0 {
+		if g := p.keys.after(h); g != nil && g.length > 0 && i+16 <= len(p.text) && g.isAt(p.text, i) {
+			name, h, i = p.text[i+1:i+g.length-2], g.hash, i+g.length
+		} else if name, i = p.key(i, g); i < 0 {
 			return record.Value{}, i
+		} else {
+			h = keyHash(name)
 		}
-		if i = p.space(i); p.peek(i) != ':' {
-			return record.Value{}, p.fail(i, "a colon")
-		}
-		if i = p.space(i + 1); p.peek(i) != '"' {
+		// Plain texts are most of a log, and are worth sparing the calls.
+		if i = p.space(i); p.peek(i) != '"' {
 			value, i = p.value(i)
 		} else if end := swar.IndexJSONSpecial(p.text, i+1); p.peek(end) == '"' {
 			value, i = record.Text(p.text[i+1:end]), end+1
@@ -137,7 +141,6 @@ func (p *Parser) object(i int) (record.Value, int) {
 		if i < 0 {
 			return record.Value{}, i
 		}
-		h := keyHash(name)
 		if seen[h>>6&7]>>(h&63)&1 != 0 && (len(p.fields)-base > 64 || record.IndexExact(p.fields[base:], name) >= 0) {
 			clashes++
 		}
@@ -160,6 +163,24 @@ func (p *Parser) object(i int) (record.Value, int) {
 	p.fields = p.fields[:base]
 	p.depth--
 	return record.Map(append(p.arena.Fields(len(members)), members...)), i + 1
+}
+
+// key reads a key and its colon, and has g, which may be nil, expect them from now on.
+func (p *Parser) key(start int, g *keyGuess) (string, int) {
+	if p.peek(start) != '"' {
+		return "", p.fail(start, "a key in double quotes")
+	}
+	name, i := p.quoted(start + 1)
+	if i < 0 {
+		return "", i
+	}
+	if i = p.space(i); p.peek(i) != ':' {
+		return "", p.fail(i, "a colon")
+	}
+	if i-start == len(name)+2 { // with no escape and no space
+		g.learn(p.text, start, name)
+	}
+	return name, i + 1
 }
 
 func keyHash(key string) uint32 {

@@ -6,6 +6,7 @@ package swar
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 const (
@@ -15,9 +16,8 @@ const (
 
 // Load returns s[i:i+8], with s[i] as the lowest byte.
 func Load(s string, i int) uint64 {
-	s = s[i : i+8]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	// This form is cheap enough that its callers can be inlined in turn.
+	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s[i:i+8]), 8))
 }
 
 // First returns the position of the first byte that a mask marks. Only the
