@@ -20,7 +20,8 @@ type Step interface {
 // every flow that reads a source starts with one, and they agree, that decides
 // how the source cuts up its input.
 type Parser interface {
-	// Records returns "json", "xml", "csv", or "" for lines.
+	// Records returns "json", "xml", "csv", "csv:" and the separator of rows
+	// with no header, "" for lines, or "any" to leave it to the next step.
 	Records() string
 }
 

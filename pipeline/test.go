@@ -84,7 +84,7 @@ func (p *Pipeline) testGraph(t *config.Test, probe *probe) (*engine.Graph, Probl
 	at := max(0, slices.IndexFunc(cfg.Sources, func(s *config.Source) bool { return s.Name == t.Source }))
 	source := *cfg.Sources[at]
 	input := &stdio.Input{Framing: codec.DefaultFraming(), Files: []string{"-"}, Stdin: strings.NewReader(t.Input), Time: t.Time}
-	if framed, ok := source.Options.(interface{ Framed() codec.Framing }); ok {
+	if framed, ok := source.Options.(codec.FramedOptions); ok {
 		input.Framing = framed.Framed()
 	}
 	if t.File != "" {

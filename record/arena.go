@@ -38,6 +38,19 @@ func (a *Arena) Derive(r *Record, fields []Field) *Record {
 	return d
 }
 
+// Piece is Derive for one of several records that r is split into. Its _raw is
+// its own text, or its fields as JSON: r's would hold all its siblings too.
+func (a *Arena) Piece(r *Record, fields []Field) *Record {
+	d := a.Derive(r, fields)
+	if len(fields) == 1 && fields[0].Name == Message && fields[0].Value.kind == KindText {
+		d.Raw = fields[0].Value.Text()
+	} else {
+		d.Raw = a.Seal(Map(fields).AppendJSON(a.Buffer()))
+		d.JSON = d.Raw
+	}
+	return d
+}
+
 // Copy is Derive for a change that leaves the fields as they are.
 func (a *Arena) Copy(r *Record) *Record {
 	d := &a.records.take(1)[0]

@@ -16,6 +16,9 @@ import (
 // Message is the name of the one field that a line starts with.
 const Message = "message"
 
+// ErrorField is the field of a failed record that holds the reason.
+const ErrorField = "_error"
+
 // Field is a named value.
 type Field struct {
 	Name  string

@@ -46,6 +46,7 @@ type Step struct {
 	windows  []*window // those that are open, oldest first
 	current  *window   // of the last record, or nil
 	previous time.Time // of the last record
+	closedAt time.Time // the boundary at which windows were last closed
 	size     int
 	lastID   int64 // groups and rows are numbered in the order of their making
 	ready    []*row
@@ -55,9 +56,9 @@ type Step struct {
 	seen   map[string]struct{}
 	passed int64
 
-	finished       bool
-	forgotten      []string // notes to delete
-	storedPrevious time.Time
+	finished                       bool
+	forgotten                      []string // notes to delete
+	storedPrevious, storedClosedAt time.Time
 
 	// Scratch space.
 	key      []byte

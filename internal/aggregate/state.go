@@ -53,8 +53,9 @@ func (s *Step) Changes() (component.Notes, bool) {
 		notes[key] = nil
 	}
 	s.forgotten = nil
-	if !s.previous.Equal(s.storedPrevious) {
-		s.storedPrevious, notes[noteKey(0, 0)] = s.previous, appendTime(newNote(noteClock), s.previous)
+	if !s.previous.Equal(s.storedPrevious) || !s.closedAt.Equal(s.storedClosedAt) {
+		s.storedClosedAt = s.closedAt
+		s.storedPrevious, notes[noteKey(0, 0)] = s.previous, appendTime(appendTime(newNote(noteClock), s.previous), s.closedAt)
 	}
 	for _, w := range s.windows {
 		for _, g := range w.changed {
@@ -185,7 +186,10 @@ func (s *Step) restore(d *decoder) {
 	switch d.take(1)[0] {
 	case noteClock:
 		s.previous = d.time()
-		s.storedPrevious = s.previous
+		if d.rest != "" {
+			s.closedAt = d.time()
+		}
+		s.storedPrevious, s.storedClosedAt = s.previous, s.closedAt
 	case noteGroup:
 		w := s.windowOf(d.time())
 		s.key = s.key[:0]

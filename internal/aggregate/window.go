@@ -70,7 +70,10 @@ func (s *Step) advance(t time.Time, out *component.Output) {
 	if t.Sub(previous)-s.Window > maxLeap {
 		t = previous
 	}
-	if over := t.Add(-s.Grace); !over.Before(s.windows[0].end) {
+	// A window that late records have opened again waits for the next boundary.
+	// Otherwise each record from a host whose clock lags would make its own row.
+	if over := t.Add(-s.Grace).Truncate(s.Window); !over.Before(s.windows[0].end) && !over.Equal(s.closedAt) {
+		s.closedAt = over
 		s.closeIf(out, func(w *window) bool { return !over.Before(w.end) })
 	}
 }

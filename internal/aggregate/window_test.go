@@ -19,8 +19,9 @@ func TestAWindowClosesAfterItsGrace(t *testing.T) {
 	r := windowed(t, "SELECT COUNT(*)")
 	r.feed(at(0, 59, 60, 69, 30)...).expect("")
 	r.feed(at(70)...).expect("3 00:00 01:00")
-	r.feed(at(20, 21, 71)...).expect("2 00:00 01:00") // the late ones
-	r.finish().expect("4 01:00 02:00")
+	r.feed(at(20, 71, 21, 72)...).expect("") // the late ones wait for the next boundary
+	r.feed(at(130)...).expect("2 00:00 01:00 | 5 01:00 02:00")
+	r.finish().expect("1 02:00 03:00")
 }
 
 func TestFilteredRecordsMoveTheTimeToo(t *testing.T) {

@@ -43,6 +43,7 @@ func DefaultFraming() Framing {
 type Framer struct {
 	configured charset
 	records    string // what to sniff a stream for
+	separator  string // of CSV, if it has no header to show that
 	element    string
 	start      *regex.Regexp // nil if each line is a record
 	timeout    time.Duration
@@ -54,6 +55,7 @@ type Framer struct {
 // Build checks the options.
 func (o Framing) Build(env component.Env) (*Framer, error) {
 	f := &Framer{maxRecord: int(o.MaxRecord), records: o.records(env), element: o.Element}
+	f.records, f.separator, _ = strings.Cut(f.records, ":")
 	f.tooLong = fmt.Errorf("this is a piece of a record that is longer than max_record (%d bytes)", f.maxRecord)
 	var errs [4]error
 	f.configured, errs[0] = charsetNamed(o.Encoding)
@@ -93,7 +95,10 @@ func (o Framing) records(env component.Env) string {
 	}
 }
 
-// Framed returns o. Through it, the options of any source that embeds a Framing give that up.
+// FramedOptions is the options of any source that embeds a Framing.
+type FramedOptions interface{ Framed() Framing }
+
+// Framed implements FramedOptions.
 func (o Framing) Framed() Framing { return o }
 
 // Timeout is how long a stream must be silent before it is framed as Quiet.

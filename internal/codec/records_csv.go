@@ -16,6 +16,10 @@ func (s *scanner) rows() string {
 
 func (s *scanner) sniffCSV() int {
 	s.CR = csvtext.EndsLinesInCR(s.text)
+	if len(s.framer.separator) == 1 {
+		s.Records, s.Separator = asCSV, s.framer.separator
+		return 0
+	}
 	header, sure := csvtext.FindHeader(s.rows(), s.decided())
 	if sure {
 		s.Records, s.Header, s.Separator = asCSV, strings.Clone(header.Row), string(header.Separator)

@@ -82,7 +82,7 @@ func TestJSONRecords(t *testing.T) {
 func TestXMLRecords(t *testing.T) {
 	o := framingAs(asXML)
 	doc := `<doc><f n="a>b">é</f><!-- </doc> --><doc/><f><![CDATA[</doc>]]></f></doc>`
-	expectRecords(t, o, "<?xml version=\"1.0\"?>\n<!DOCTYPE d [<!ENTITY x \"y\">]>\n<docs n='2'>\n"+doc+"\n"+doc+"</docs>\n<docs/><docs>"+doc+"</docs>", doc, doc, doc)
+	expectRecords(t, o, "<?xml version=\"1.0\"?>\n<!DOCTYPE d [<!ENTITY x \"y\">]>\n<docs xmlns:a='b'>\n"+doc+"\n"+doc+"</docs>\n<docs/><docs>"+doc+"</docs>", doc, doc, doc)
 	expectRecords(t, o, `<rows><row a="1"/><row a="2"/>stray</rows>`, `<row a="1"/>`, `<row a="2"/>`, "stray")
 	expectRecords(t, o, "<docs></docs>")
 
@@ -90,6 +90,10 @@ func TestXMLRecords(t *testing.T) {
 	event := "<event><system><id>1</id></system><data>x</data></event>"
 	expectRecords(t, o, event+"\n<event><system>cut off\n"+event+"\nnoise\n", event, "<event><system>cut off", event, "noise")
 	expectRecords(t, o, "<doc><f>1</f><f>2</f></doc><doc><f>3</f>", "<doc><f>1</f><f>2</f></doc>", "<doc><f>3</f>")
+
+	order := `<order id="7"><item a="1"/><item a="2"/></order>`
+	expectRecords(t, o, `<e user="ann"></e>`+order, `<e user="ann"></e>`, order)
+	expectRecords(t, o, "<list><e><f/></e></list>"+order, "<e><f/></e>", order)
 
 	o.Element = "doc"
 	expectRecords(t, o, `<response><lst>ok<int>0</int></lst><result><s:doc>1</s:doc><doc/></result></response>`, "<s:doc>1</s:doc>", "<doc/>")

@@ -93,7 +93,7 @@ func (s *scanner) nextElement(i int) (t tag, at int, afterText bool) {
 }
 
 // sniffXML settles whether the outermost element is a record or a list of them.
-// It is a list if its children are alike, and are more than a name and a text.
+// It is a list if it has no attributes, and its children are alike and are more than a name and a text.
 func (s *scanner) sniffXML() int {
 	if start := s.skipSpace(0); start < len(s.text) && s.text[start] != '<' {
 		s.Records = asLines
@@ -107,9 +107,11 @@ func (s *scanner) sniffXML() int {
 }
 
 func (s *scanner) isWrapped() (wrapped, sure bool) {
-	outer, _, _ := s.nextElement(0)
-	if outer.end < 0 || outer.kind != startTag {
-		return outer.kind == emptyTag && !strings.Contains(s.text[s.skipSpace(0):max(outer.end, s.skipSpace(0))], outer.name+" "), outer.end >= 0
+	outer, at, _ := s.nextElement(0)
+	if outer.end < 0 || outer.kind == endTag || s.saysSomething(at, outer) {
+		return false, outer.end >= 0
+	} else if outer.kind == emptyTag {
+		return true, true
 	}
 	first, at, afterText := s.nextElement(outer.end)
 	if first.end < 0 || afterText || first.kind == endTag {
@@ -126,6 +128,15 @@ func (s *scanner) isWrapped() (wrapped, sure bool) {
 	}
 	second, _, _ := s.nextElement(end)
 	return second.end < 0 || second.kind == endTag && first.kind == startTag || second.name == first.name, second.end >= 0
+}
+
+var schemaAttribute = regexp.MustCompile(`\s(xmlns|xmlns:[\w.-]+|xsi:\w+)\s*=`)
+
+// saysSomething reports whether the tag at i has attributes that would be lost if it were no record.
+func (s *scanner) saysSomething(i int, t tag) bool {
+	text := s.text[i:t.end]
+	return strings.Contains(text, "=") && strings.Count(text, `="`)+strings.Count(text, `='`) != len(schemaAttribute.FindAllString(text, -1)) ||
+		strings.Contains(text, "= ")
 }
 
 func (s *scanner) scanXML() int {
@@ -168,7 +179,7 @@ func (s *scanner) nextPiece(i int) (end int, isRecord bool) {
 			s.found(i, t.end, fmt.Errorf("the document has no element <%s>", wanted))
 		}
 		return t.end, false
-	case wanted == "" && (s.Depth > 0 || !s.Wrapped), wanted != "" && (strings.EqualFold(wanted, t.name) || strings.EqualFold(wanted, local)):
+	case wanted == "" && (s.Depth > 0 || !s.Wrapped || s.saysSomething(i, t)), wanted != "" && (strings.EqualFold(wanted, t.name) || strings.EqualFold(wanted, local)):
 		s.Found = true
 		return s.endOfElement(i, t), true
 	case t.kind == startTag:

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"reflect"
 	"regexp"
 	"slices"
@@ -32,7 +33,7 @@ func (d *document) flagValue(main Option, options []Option) *yaml.Node {
 	switch key := mapStart.FindStringSubmatch(d.text); {
 	case d.text == "":
 		node.Tag = "!!null"
-	case key != nil && (main.isPairs() || slices.Contains(optionNames(options), key[1])), holds[component.Steps](main):
+	case key != nil && (main.isPairs() || slices.Contains(optionNames(options), key[1])), holds[component.Steps](main), isJSONOf(d.text, options):
 		return d.parse([]byte(d.text))
 	case main.isPairs():
 		key, rest, ok := strings.Cut(d.text, "=")
@@ -50,6 +51,18 @@ func (d *document) flagValue(main Option, options []Option) *yaml.Node {
 		return list
 	}
 	return node
+}
+
+// isJSONOf reports whether text is a JSON object whose keys are all options.
+func isJSONOf(text string, options []Option) bool {
+	var object map[string]json.RawMessage
+	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &object) != nil || len(object) == 0 {
+		return false
+	}
+	for _, name := range optionNames(options) {
+		delete(object, name)
+	}
+	return len(object) == 0
 }
 
 // StepFromFlag reads a step as a command line gives it.

@@ -2,6 +2,7 @@ package csvtext
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,20 +51,22 @@ type sampled struct {
 	text  string
 	cells []string
 	end   int
+
+	afterGap bool // an empty row is above it
 }
 
 func sample(text string, at int, separator byte, final bool) (rows []sampled) {
-	for at < len(text) && len(rows) < sampleRows {
+	for gap := false; at < len(text) && len(rows) < sampleRows; {
 		written, rest, ok := CutRow(text[at:], separator, final)
 		if !ok {
 			break
 		}
-		row := sampled{text: written, end: len(text) - len(rest)}
+		row := sampled{text: written, end: len(text) - len(rest), afterGap: gap}
 		cells, err := Split(nil, row.text, separator, new(record.Arena))
 		if row.cells, at = cells, row.end; err != nil {
 			row.cells = []string{row.text}
 		}
-		if Filled(row.cells) > 0 {
+		if gap = Filled(row.cells) == 0; !gap {
 			rows = append(rows, row)
 		}
 	}
@@ -83,32 +86,34 @@ func usualWidth(rows []sampled) (width, agreeing int) {
 	return width, agreeing
 }
 
-// headerAmong passes over titles, which fill one cell or are narrower than the
-// table. A row with a number in it may be data, though, so nothing is passed
-// over to reach it; and a first row of numbers alone is no header: then -1.
+// headerAmong returns the position of the header, or -1 if the first row is
+// data. It passes over titles only where they cannot be a narrow header above
+// rows with stray separators: then those rows fail, and nothing goes unseen.
 func headerAmong(rows []sampled, width int) int {
-	first := slices.IndexFunc(rows, func(row sampled) bool { return Filled(row.cells) > 1 })
 	at := slices.IndexFunc(rows, func(row sampled) bool { return Filled(row.cells) > 1 && len(row.cells) >= width })
-	if first >= 0 && (numbers(rows[at].cells) > 0 || Filled(rows[at].cells) <= Filled(rows[first].cells)) {
-		at = first
+	for i := at - 1; i >= 0 && !rows[at].afterGap; i-- {
+		if Filled(rows[i].cells) > 1 {
+			at = i
+		}
 	}
-	if at < 0 || numbers(rows[at].cells) > 0 {
+	oneColumn := func(row sampled) bool { return len(row.cells) == 1 }
+	if at <= 0 || slices.ContainsFunc(rows[at].cells, isValue) || !rows[at].afterGap && oneColumn(rows[0]) && slices.ContainsFunc(rows[at:], oneColumn) {
 		at = 0
 	}
-	if numbers(rows[at].cells) == Filled(rows[at].cells) {
+	// Years and days can name columns. Times and addresses do not.
+	values := slices.DeleteFunc(slices.Clone(rows[at].cells), func(cell string) bool { return !isValue(cell) })
+	if len(values) == Filled(rows[at].cells) || slices.ContainsFunc(values, timeOrAddress.MatchString) {
 		return -1
 	}
 	return at
 }
 
-func numbers(cells []string) (n int) {
-	for _, cell := range cells {
-		if _, err := strconv.ParseFloat(cell, 64); err == nil && strings.ContainsAny(cell, "0123456789") {
-			n++
-		}
-	}
-	return n
-}
+var (
+	number        = regexp.MustCompile(`^[-+]?\d[\d.,/-]*$`)
+	timeOrAddress = regexp.MustCompile(`\d\d:\d\d:\d\d|^\d+\.\d+\.\d+\.\d+$|\w@\w+\.\w`)
+)
+
+func isValue(cell string) bool { return number.MatchString(cell) || timeOrAddress.MatchString(cell) }
 
 // Names returns the columns' names, each its own string. One that is empty is
 // called after its position, and one that repeats gets a number.
@@ -121,7 +126,7 @@ func (h Header) Names() []string {
 	for i, cell := range cells {
 		name := strings.Clone(strings.TrimSpace(cell))
 		if name == "" {
-			name = ColumnName(i)
+			name = unnamed + strconv.Itoa(i+1)
 		}
 		cells[i] = name
 		for n := 2; taken[cells[i]]; n++ {
@@ -132,5 +137,7 @@ func (h Header) Names() []string {
 	return cells
 }
 
-// ColumnName is the name of a column that has none.
-func ColumnName(index int) string { return "column_" + strconv.Itoa(index+1) }
+const unnamed = "column_"
+
+// Unnamed reports whether name is one that Names gives a column that has none.
+func Unnamed(name string) bool { return strings.HasPrefix(name, unnamed) }

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"sluice/component"
+	"sluice/internal/codec"
 	"sluice/internal/config"
 	"sluice/internal/suggest"
 	"sluice/internal/vfs"
+	"sluice/record"
 )
 
 // Build makes every component of cfg and wires them up. It goes on past
@@ -79,7 +81,7 @@ func (b *builder) buildSource(cfg *config.Source) {
 			s.component, shape = built, built.Shape()
 		}
 	}
-	s.out, s.failed = b.newPort(cfg.Name, shape), b.newPort(cfg.Name+".failed", shape.With(ErrorField))
+	s.out, s.failed = b.newPort(cfg.Name, shape), b.newPort(cfg.Name+".failed", shape.With(record.ErrorField))
 	b.sources = append(b.sources, s)
 }
 
@@ -96,17 +98,36 @@ func (b *builder) recordsFor(name string, seen map[*config.Flow]bool) string {
 		var wish string
 		if len(f.Steps) == 0 && len(f.To) == 0 {
 			wish = b.recordsFor(f.Name, seen)
-		} else if len(f.Steps) > 0 {
-			if parser, ok := f.Steps[0].Options.(component.Parser); ok {
+		}
+		for _, s := range f.Steps {
+			parser, ok := s.Options.(component.Parser)
+			if !ok {
+				break
+			} else if parser.Records() != "any" {
 				wish = parser.Records()
+				break
 			}
 		}
 		wishes = append(wishes, wish)
 	}
-	if len(slices.Compact(wishes)) != 1 {
+	if wishes = slices.Compact(wishes); len(wishes) != 1 {
+		b.warnOfLines(name, wishes)
 		return ""
 	}
 	return wishes[0]
+}
+
+// warnOfLines speaks up where XML or CSV, which seldom come a record to a line, will be cut so.
+func (b *builder) warnOfLines(name string, wishes []string) {
+	source := find(b.cfg.Sources, func(s *config.Source) bool { return s.Name == name })
+	at := slices.IndexFunc(wishes, func(wish string) bool { return wish == "xml" || wish == "csv" })
+	if source == nil || at < 0 {
+		return
+	}
+	if framed, ok := source.Options.(codec.FramedOptions); ok && framed.Framed().Records == "auto" {
+		b.Warnings = append(b.Warnings, source.Place.At(fmt.Sprintf(
+			"one flow parses it as %s and another does not, so it is read as lines; say `records: %[1]s` or `records: lines`", wishes[at])))
+	}
 }
 
 func (b *builder) buildSink(cfg *config.Sink) {
@@ -142,7 +163,7 @@ func (b *builder) buildFlow(cfg *config.Flow) {
 		}
 	}
 	f.out = b.newPort(f.Name, shape)
-	f.failed = b.newPort(f.Name+".failed", failed.Union(shape).With(ErrorField))
+	f.failed = b.newPort(f.Name+".failed", failed.Union(shape).With(record.ErrorField))
 	if len(cfg.Steps) == 0 {
 		dropped = shape
 	}

@@ -57,7 +57,7 @@ func (f *flow) boundary(digest string) int {
 func (w *worker) runStep(p *pass, s *step, in []*record.Record) []*record.Record {
 	out := &w.outputs[s.id]
 	if out.Reset(); s.key != "" {
-		w.remember(&w.job.turns[s.turn], in, out)
+		w.remember(p.flow, &w.job.turns[s.turn], in, out)
 	} else if len(in) > 0 {
 		s.component.Process(in, out)
 	}
@@ -101,7 +101,7 @@ func (w *worker) fail(failed []*record.Record, p *port, r, entered *record.Recor
 	if len(p.readers) > 0 {
 		fields := append(w.arena.Fields(len(r.Fields)+1), r.Fields...)
 		reason := w.arena.Seal(l.appendWhy(w.arena.Buffer()))
-		return append(failed, w.arena.Derive(r, record.Set(fields, ErrorField, record.Text(reason))))
+		return append(failed, w.arena.Derive(r, record.Set(fields, record.ErrorField, record.Text(reason))))
 	}
 	if l.record = entered; w.job.batch != nil && w.job.batch.Line > 0 {
 		l.line = w.job.batch.Line + int64(r.Event)

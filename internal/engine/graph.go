@@ -65,7 +65,8 @@ type flow struct {
 	out, dropped, failed *port
 	routes               []*port
 
-	searched bool // its input's search picks the records that its first step sees
+	sources  []string // that reach it
+	searched bool     // its input's search picks the records that its first step sees
 }
 
 type step struct {
@@ -88,9 +89,6 @@ type sink struct {
 	id        int
 	component component.Sink
 }
-
-// ErrorField is the field of a failed record that holds the reason.
-const ErrorField = "_error"
 
 // minSearchers is how many flows it takes for one search to beat their own.
 const minSearchers = 3
@@ -118,7 +116,7 @@ func (g *Graph) plan() {
 			if !slices.ContainsFunc(f.inputs, func(p *port) bool { return reached[p] }) {
 				continue
 			}
-			s.flows = append(s.flows, f)
+			s.flows, f.sources = append(s.flows, f), append(f.sources, s.Name)
 			for _, p := range f.ports() {
 				reached[p] = true
 			}

@@ -32,9 +32,10 @@ type memory struct {
 // turn is one job's place in the line for a memory.
 type turn struct {
 	*memory
-	after <-chan struct{} // nil once it has begun
-	done  chan struct{}   // nil once it is over
-	final bool
+	after  <-chan struct{} // nil once it has begun
+	done   chan struct{}   // nil once it is over
+	final  bool
+	origin record.Origin // of the records that the step makes in it
 }
 
 func (t *turn) begin() {
@@ -116,9 +117,12 @@ func (w *worker) checkpoint() {
 }
 
 // remember is Process for a stateful step.
-func (w *worker) remember(t *turn, in []*record.Record, out *component.Output) {
+func (w *worker) remember(f *flow, t *turn, in []*record.Record, out *component.Output) {
 	t.begin()
-	out.Origin, out.FirstEvent = &w.pool.origin, w.firstEvent
+	if t.origin = w.pool.origin; len(f.sources) == 1 {
+		t.origin.Source = f.sources[0]
+	}
+	out.Origin, out.FirstEvent = &t.origin, w.firstEvent
 	if len(in) > 0 {
 		t.step.Process(in, out)
 	}

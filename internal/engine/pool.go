@@ -179,7 +179,7 @@ func (p *pool) enqueue(j *job, final func(*memory) bool) {
 		j.turns[i] = turn{memory: m}
 		if j.task != nil || j.batch != nil && slices.Contains(j.source.stateful, i) {
 			done := make(chan struct{})
-			j.turns[i], m.last = turn{m, m.last, done, final != nil && final(m)}, done
+			j.turns[i], m.last = turn{memory: m, after: m.last, done: done, final: final != nil && final(m)}, done
 		}
 	}
 	idle := j.batch == nil && j.task == nil

@@ -79,7 +79,7 @@ func (e *engine) reload(g *Graph) error {
 
 // differs reports whether s might read otherwise than old. A pattern may name one from a dictionary that has changed.
 func (s *source) differs(old *source) bool {
-	framed, ok := s.Options.(interface{ Framed() codec.Framing })
+	framed, ok := s.Options.(codec.FramedOptions)
 	return s.records != old.records || !reflect.DeepEqual(s.Options, old.Options) || ok && strings.Contains(framed.Framed().Multiline.Start, "%{")
 }
 

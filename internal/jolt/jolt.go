@@ -64,6 +64,8 @@ func Compile(name string, spec, context record.Value) (*Transform, error) {
 	switch {
 	case plainName(name) == "chain" || name == "" && spec.Kind() == record.KindList:
 		return t, t.addChain(spec)
+	case name == "" && record.IndexExact(spec.Map(), "spec") >= 0 && record.IndexExact(spec.Map(), "operation") >= 0:
+		return t, t.addChain(record.List([]record.Value{spec})) // one link, without its brackets
 	case name == "":
 		name = "shift"
 	}

@@ -35,6 +35,14 @@ func (s *Session) survey(r *record.Record) {
 	if s.Rules != 0 || len(s.Patterns) > 0 {
 		s.surveyFields(r.Fields, s.Declared)
 	}
+	// A cell of CSV has no name beside it in raw, and its field may be gone by now.
+	for from := r.Parent; from != nil && s.Rules&Tokens != 0; from = from.Parent {
+		for _, f := range from.Fields {
+			if s.isCredential(f) {
+				s.surveyWhole(f.Value)
+			}
+		}
+	}
 	for _, a := range r.Attributes {
 		if s.hidesAttribute(a.Name) {
 			s.addValue(a.Value)
@@ -45,6 +53,24 @@ func (s *Session) survey(r *record.Record) {
 		}
 	}
 	s.any = s.any || s.unplaced || len(s.inRaw) > 0
+	if s.any {
+		s.surveyReason(r)
+	}
+}
+
+// minCutQuote is shorter than any quotation that a failure's reason cuts off.
+const minCutQuote = 32
+
+// surveyReason hides the long quotations in a failed record's reason. One may
+// be the start of a secret, which would not be known again as such.
+func (s *Session) surveyReason(r *record.Record) {
+	if i := record.IndexExact(r.Fields, record.ErrorField); i >= 0 {
+		for n, part := range strings.Split(r.Fields[i].Value.Text(), `"`) {
+			if n > 0 && len(part) >= minCutQuote {
+				s.addValue(part)
+			}
+		}
+	}
 }
 
 // secrets appends what the rules and patterns find in text.

@@ -60,7 +60,7 @@ type csvStep struct {
 	separator byte
 }
 
-var errNoHeader = errors.New("the row has no header; if its file has one, say `records: csv` on the source, and otherwise give the step `columns`")
+var errNoHeader = errors.New("the row has no header; if its file has one, say `records: csv` on the source or --records csv, and otherwise give the step `columns`")
 
 func (s csvStep) Process(in []*record.Record, out *component.Output) {
 	names, separator, header := s.columns, s.separator, ""
@@ -91,7 +91,9 @@ func (s csvStep) Process(in []*record.Record, out *component.Output) {
 			}
 			fields := out.Arena.Fields(len(names))
 			for i, cell := range cells[:min(len(cells), len(names))] {
-				fields = append(fields, record.Field{Name: names[i], Value: record.Text(cell)})
+				if cell != "" || !csvtext.Unnamed(names[i]) { // as after a separator at the end of each row
+					fields = append(fields, record.Field{Name: names[i], Value: record.Text(cell)})
+				}
 			}
 			return record.Map(fields), nil
 		})

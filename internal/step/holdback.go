@@ -185,7 +185,10 @@ func standsFor(r *record.Record, field string) int64 {
 	if v.Kind() == record.KindText { // as after CSV
 		v = expr.ParseNumber(v.Text())
 	}
-	return max(1, v.Int())
+	if n := v.Int(); n >= 1 && n < 1<<40 { // beyond that it is someone else's field, and would overflow
+		return n
+	}
+	return 1
 }
 
 func (s *holdbackStep) copyBorrowed() {

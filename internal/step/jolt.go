@@ -90,9 +90,9 @@ func (s joltStep) readsLine(r *record.Record) bool {
 
 // keepResult makes a record of a map, and one of each map in a list. With none, it drops r.
 func keepResult(r *record.Record, result record.Value, out *component.Output) error {
-	items := result.List()
+	items, derive := result.List(), (*record.Arena).Piece
 	if result.Kind() != record.KindList {
-		items = append(out.Arena.Values(1), result)
+		items, derive = append(out.Arena.Values(1), result), (*record.Arena).Derive
 	}
 	for _, item := range items {
 		if item.Kind() != record.KindMap && !item.IsNull() {
@@ -102,7 +102,7 @@ func keepResult(r *record.Record, result record.Value, out *component.Output) er
 	before := len(out.Kept)
 	for _, item := range items {
 		if !item.IsNull() {
-			out.Keep(out.Arena.Derive(r, item.Map()))
+			out.Keep(derive(out.Arena, r, item.Map()))
 		}
 	}
 	if len(out.Kept) == before {

@@ -68,6 +68,9 @@ func (s scriptStep) Process(in []*record.Record, out *component.Output) {
 			out.Drop(r)
 		}
 		for _, m := range made {
+			if len(made) > 1 {
+				m = out.Arena.Piece(m, m.Fields)
+			}
 			out.Keep(m)
 		}
 	}

@@ -64,7 +64,7 @@ func (s splitStep) Process(in []*record.Record, out *component.Output) {
 
 // piece returns r with item in place of the list.
 func (s splitStep) piece(r *record.Record, item record.Value, arena *record.Arena) *record.Record {
-	return arena.Derive(r, s.withItem(r, r.Fields, s.ref.Name(), item, arena))
+	return arena.Piece(r, s.withItem(r, r.Fields, s.ref.Name(), item, arena))
 }
 
 // withItem puts item in place of the list at path, which may lead into a map.
@@ -90,6 +90,12 @@ func (s splitStep) withItem(r *record.Record, fields []record.Field, path string
 		fields[at].Value = item
 		return fields
 	}
+	own := append(arena.Fields(len(item.Map())), item.Map()...)
+	for i, f := range own {
+		if other := record.IndexExact(fields, f.Name); other >= 0 && other != at {
+			own[i].Name = arena.Seal(append(append(append(arena.Buffer(), fields[at].Name...), '.'), f.Name...))
+		}
+	}
 	fields[at].Name = s.ref.Name() // which is what replace looks for
-	return s.replace(arena.Derive(r, fields), item.Map(), arena).Fields
+	return s.replace(arena.Derive(r, fields), own, arena).Fields
 }

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -126,6 +127,8 @@ func wordLength(s string) int {
 	return len(s)
 }
 
+var expressionLanguage = regexp.MustCompile(`\$\{[\w.]+(:\w+\(.*\))?\}`)
+
 func quoted(s string) (token, error) {
 	quote, kind := s[:1], text
 	if quote == `"` {
@@ -136,6 +139,8 @@ func quoted(s string) (token, error) {
 		case s[i] != s[0]:
 		case strings.HasPrefix(s[i+1:], quote):
 			i++
+		case kind == text && expressionLanguage.MatchString(s[:i]):
+			return token{source: s[:i+1]}, errors.New(`NiFi would fill in the ${...} in this text, and SQL does not; name the field outside the quotes, or write '$' || '{...}' for the characters`)
 		default:
 			return token{kind: kind, source: s[:i+1], value: strings.ReplaceAll(s[1:i], quote+quote, quote)}, nil
 		}
