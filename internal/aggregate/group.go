@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"sluice/internal/expr"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -58,7 +59,7 @@ func (s *Step) readGroup(r *record.Record, arena *record.Arena) (err error) {
 		if s.keys[i], err = key.Eval(r, arena); err != nil {
 			return fmt.Errorf("grouping by %s: %w", s.groupFields[i], err)
 		}
-		s.key = appendKey(s.key, s.keys[i])
+		s.key = stored.AppendKey(s.key, s.keys[i])
 	}
 	for i := range s.calls {
 		if err := s.calls[i].read(r, arena, &s.inputs[i]); err != nil {
@@ -118,7 +119,7 @@ func (s *Step) hold(w *window, c *call, t *tally, v record.Value) bool {
 
 // isNew adds v to a set, and reports whether it was not there.
 func (s *Step) isNew(set *map[string]struct{}, v record.Value) bool {
-	s.key = appendKey(s.key[:0], v)
+	s.key = stored.AppendKey(s.key[:0], v)
 	if _, seen := (*set)[string(s.key)]; seen {
 		return false
 	}

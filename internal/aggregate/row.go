@@ -11,6 +11,7 @@ import (
 	"sluice/component"
 	"sluice/internal/expr"
 	"sluice/internal/expr/sql"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -27,8 +28,8 @@ type row struct {
 }
 
 func (r *row) decode(arena *record.Arena) record.Value {
-	d := decoder{rest: r.fields}
-	return d.value(arena)
+	d := stored.NewReader(r.fields)
+	return d.Value(arena)
 }
 
 func (r *row) record(out *component.Output) *record.Record {
@@ -108,10 +109,10 @@ func (s *Step) addRow(w *window, fields []record.Field, id int64, arena *record.
 		s.forgetRow(last)
 		s.grow(w, -1)
 		if s.plan.Distinct { // should it come again, it is again too far down
-			delete(h.seen, string(appendKey(s.key[:0], last.decode(arena))))
+			delete(h.seen, string(stored.AppendKey(s.key[:0], last.decode(arena))))
 		}
 	}
-	s.key = appendValue(s.key[:0], record.Map(fields))
+	s.key = stored.AppendValue(s.key[:0], record.Map(fields))
 	r := &row{id: id, fields: string(s.key), keys: make([]expr.SortKey, len(s.sortKeys)), time: w.start}
 	for i, key := range s.sortKeys {
 		r.keys[i] = expr.NewSortKey(own(key.Value))
@@ -182,4 +183,16 @@ func (s *Step) send(n int, out *component.Output) {
 	}
 	clear(s.ready[:n])
 	s.ready = s.ready[n:]
+}
+
+// own returns a copy of v that outlives its record.
+func own(v record.Value) record.Value {
+	switch {
+	case v.Kind() == record.KindText:
+		return record.Text(strings.Clone(v.Text()))
+	case v.Kind() == record.KindList, v.Kind() == record.KindMap, v.Spelling() != "":
+		d := stored.NewReader(string(stored.AppendValue(nil, v)))
+		return d.Value(nil)
+	}
+	return v
 }

@@ -11,6 +11,7 @@ import (
 
 	"sluice/component"
 	"sluice/internal/expr"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -55,7 +56,7 @@ func (s *Step) Changes() (component.Notes, bool) {
 	s.forgotten = nil
 	if !s.previous.Equal(s.storedPrevious) || !s.closedAt.Equal(s.storedClosedAt) {
 		s.storedClosedAt = s.closedAt
-		s.storedPrevious, notes[noteKey(0, 0)] = s.previous, appendTime(appendTime(newNote(noteClock), s.previous), s.closedAt)
+		s.storedPrevious, notes[noteKey(0, 0)] = s.previous, stored.AppendTime(stored.AppendTime(newNote(noteClock), s.previous), s.closedAt)
 	}
 	for _, w := range s.windows {
 		for _, g := range w.changed {
@@ -78,9 +79,9 @@ func (s *Step) Changes() (component.Notes, bool) {
 }
 
 func storeGroup(notes component.Notes, w *window, g *group) {
-	note := appendTime(newNote(noteGroup), w.newest)
+	note := stored.AppendTime(newNote(noteGroup), w.newest)
 	for _, v := range g.keys {
-		note = appendValue(note, v)
+		note = stored.AppendValue(note, v)
 	}
 	for i := range g.tallies {
 		note = g.tallies[i].append(note)
@@ -97,16 +98,16 @@ func storeGroup(notes component.Notes, w *window, g *group) {
 		if h := t.held; h != nil {
 			fresh, h.stored = h.values[h.stored:], len(h.values)
 		}
-		note = appendValue(note, record.List(fresh))
+		note = stored.AppendValue(note, record.List(fresh))
 	}
 	notes[noteKey(g.id, g.notes)] = note
 	g.notes++
 }
 
 func storeRow(notes component.Notes, kind byte, at time.Time, r *row) {
-	note := appendText(appendTime(newNote(kind), at), r.fields)
+	note := stored.AppendText(stored.AppendTime(newNote(kind), at), r.fields)
 	for _, key := range r.keys {
-		note = appendValue(note, key.Value)
+		note = stored.AppendValue(note, key.Value)
 	}
 	notes[noteKey(r.id, 0)], r.stored = note, true
 }
@@ -127,30 +128,30 @@ func (t *tally) append(dst []byte) []byte {
 			flags |= 1 << i
 		}
 	}
-	dst = appendInt(append(dst, flags), t.count)
+	dst = stored.AppendInt(append(dst, flags), t.count)
 	if flags&hasWholes != 0 {
-		dst = appendInt(appendInt(dst, int64(t.high)), int64(t.low))
+		dst = stored.AppendInt(stored.AppendInt(dst, int64(t.high)), int64(t.low))
 	}
 	if flags&hasFloats != 0 {
-		dst = appendFloat(appendFloat(dst, t.floats), t.squares)
+		dst = stored.AppendFloat(stored.AppendFloat(dst, t.floats), t.squares)
 	}
 	if flags&hasChoice != 0 {
-		dst = appendValue(dst, t.choice.key.Value)
+		dst = stored.AppendValue(dst, t.choice.key.Value)
 	}
 	return dst
 }
 
-func (t *tally) read(d *decoder) {
-	flags := d.take(1)[0]
-	t.count, t.sawFloat, t.sawText = d.int(), flags&sawFloat != 0, flags&sawText != 0
+func (t *tally) read(d *stored.Reader) {
+	flags := d.Byte()
+	t.count, t.sawFloat, t.sawText = d.Int(), flags&sawFloat != 0, flags&sawText != 0
 	if flags&hasWholes != 0 {
-		t.high, t.low = uint64(d.int()), uint64(d.int())
+		t.high, t.low = uint64(d.Int()), uint64(d.Int())
 	}
 	if flags&hasFloats != 0 {
-		t.floats, t.squares = d.float(), d.float()
+		t.floats, t.squares = d.Float(), d.Float()
 	}
 	if flags&hasChoice != 0 {
-		t.choose(d.value(nil))
+		t.choose(d.Value(nil))
 	}
 }
 
@@ -160,13 +161,13 @@ func (s *Step) Restore(notes component.Notes) error {
 		return cmp.Or(cmp.Compare(noteID(a), noteID(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 	})
 	for _, key := range keys {
-		d := &decoder{rest: string(notes[key])}
-		if version := d.take(1)[0]; version > stateVersion {
-			return fmt.Errorf("the state of this query is of version %d, from a newer release; this one reads up to %d", version, stateVersion)
-		}
+		d := stored.Open(notes[key], stateVersion)
 		s.lastID = noteID(key)
-		if s.restore(d); d.err != nil || d.rest != "" {
-			return fmt.Errorf("cannot read note %s of this query's state: %w", key, errDamaged)
+		if s.restore(d); d.More() {
+			d.Fail()
+		}
+		if err := d.Err(); err != nil {
+			return fmt.Errorf("cannot read note %s of this query's state: %w", key, err)
 		}
 	}
 	for _, w := range s.windows {
@@ -182,20 +183,20 @@ func noteID(key string) int64 {
 }
 
 // restore reads a note of s.lastID.
-func (s *Step) restore(d *decoder) {
-	switch d.take(1)[0] {
+func (s *Step) restore(d *stored.Reader) {
+	switch d.Byte() {
 	case noteClock:
-		s.previous = d.time()
-		if d.rest != "" {
-			s.closedAt = d.time()
+		s.previous = d.Time()
+		if d.More() {
+			s.closedAt = d.Time()
 		}
 		s.storedPrevious, s.storedClosedAt = s.previous, s.closedAt
 	case noteGroup:
-		w := s.windowOf(d.time())
+		w := s.windowOf(d.Time())
 		s.key = s.key[:0]
 		for i := range s.keys {
-			s.keys[i] = d.value(nil)
-			s.key = appendKey(s.key, s.keys[i])
+			s.keys[i] = d.Value(nil)
+			s.key = stored.AppendKey(s.key, s.keys[i])
 		}
 		g := s.newGroup(w, s.lastID)
 		for i := range g.tallies {
@@ -205,31 +206,31 @@ func (s *Step) restore(d *decoder) {
 	case noteValues:
 		s.restoreValues(d)
 	case noteWaiting:
-		w, r := s.windowOf(d.time()), &row{fields: d.text()}
+		w, r := s.windowOf(d.Time()), &row{fields: d.Text()}
 		for i := range s.sortKeys {
-			s.sortKeys[i] = expr.NewSortKey(d.value(nil))
+			s.sortKeys[i] = expr.NewSortKey(d.Value(nil))
 		}
 		if r = s.addRow(w, r.decode(nil).Map(), s.lastID, nil); r != nil {
 			r.stored = true
 		}
 	case noteReady:
-		s.ready = append(s.ready, &row{id: s.lastID, time: d.time(), fields: d.text(), stored: true})
+		s.ready = append(s.ready, &row{id: s.lastID, time: d.Time(), fields: d.Text(), stored: true})
 	default:
-		d.err = errDamaged
+		d.Fail()
 	}
 }
 
 // restoreValues adds to the group that was restored last.
-func (s *Step) restoreValues(d *decoder) {
+func (s *Step) restoreValues(d *stored.Reader) {
 	w := s.current
 	if w == nil || len(w.groups) == 0 {
-		d.err = errDamaged
+		d.Fail()
 		return
 	}
 	g := w.groups[len(w.groups)-1]
 	for i := range g.tallies {
 		t := &g.tallies[i]
-		for _, v := range d.value(nil).List() {
+		for _, v := range d.Value(nil).List() {
 			s.hold(w, &s.calls[i], t, v)
 			t.held.stored++
 		}

@@ -1,6 +1,10 @@
 package keyed
 
-import "time"
+import (
+	"time"
+
+	"sluice/internal/stored"
+)
 
 // Instant returns t in microseconds. Absurd times are clamped, so that the
 // difference of two instants cannot overflow.
@@ -63,7 +67,7 @@ func (c *Clock) Restore(note []byte) error {
 	if note == nil {
 		return nil
 	}
-	r := Open(note)
+	r := stored.Open(note, Version)
 	c.now, c.last, c.behindSince, c.started = r.Int(), r.Int(), r.Int(), true
 	return r.Err()
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sluice/component"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -29,12 +30,12 @@ func TestRecordKeepsEveryTypeAndByte(t *testing.T) {
 		return text
 	}
 	data := string(AppendRecord(nil, &want))
-	if got := describe(NewReader(data).Record(new(record.Arena))); got != describe(want, *want.Origin) {
+	if got := describe(ReadRecord(stored.NewReader(data), new(record.Arena))); got != describe(want, *want.Origin) {
 		t.Errorf("got %s\nwant %s", got, describe(want, *want.Origin))
 	}
 	for cut := range len(data) {
-		r := NewReader(data[:cut])
-		if r.Record(new(record.Arena)); r.Err() == nil {
+		r := stored.NewReader(data[:cut])
+		if ReadRecord(r, new(record.Arena)); r.Err() == nil {
 			t.Errorf("it read a record from %d of its %d bytes", cut, len(data))
 		}
 	}
@@ -56,7 +57,7 @@ func TestTableStaysBoundedIfNeverStored(t *testing.T) {
 }
 
 func TestTableRefusesALaterVersion(t *testing.T) {
-	err := NewTable[int64](1).Restore(component.Notes{Key{}.name(): {Version + 1, 1, 0}}, (*Reader).Int)
+	err := NewTable[int64](1).Restore(component.Notes{Key{}.name(): {Version + 1, 1, 0}}, (*stored.Reader).Int)
 	if err == nil || !strings.Contains(err.Error(), "has version 2") {
 		t.Errorf("got %v", err)
 	}

@@ -5,11 +5,11 @@ package keyed
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/binary"
 	"fmt"
 	"slices"
 
 	"sluice/component"
+	"sluice/internal/stored"
 )
 
 // Key is a digest of what the user keys by, so that long keys cost no more than short ones.
@@ -135,7 +135,7 @@ func (t *Table[V]) Changes(appendValue func([]byte, *V) []byte) component.Notes 
 		if e.changed = false; e.rank == 0 {
 			continue // it has been removed since
 		}
-		scratch = appendValue(binary.AppendUvarint(append(scratch[:0], Version), e.rank), &e.Value)
+		scratch = appendValue(stored.AppendInt(append(scratch[:0], Version), int64(e.rank)), &e.Value)
 		notes[e.key.name()], e.stored = slices.Clone(scratch), true
 	}
 	t.changed, t.removed = t.changed[:0], t.removed[:0]
@@ -144,15 +144,15 @@ func (t *Table[V]) Changes(appendValue func([]byte, *V) []byte) component.Notes 
 
 // Restore fills an empty table from what Changes returned. It passes over notes
 // whose names are not keys, so a step can keep notes of its own beside them.
-func (t *Table[V]) Restore(notes component.Notes, readValue func(*Reader) V) error {
+func (t *Table[V]) Restore(notes component.Notes, readValue func(*stored.Reader) V) error {
 	var entries []*Entry[V]
 	for name, note := range notes {
 		key, err := base64.RawURLEncoding.DecodeString(name)
 		if err != nil || len(key) != len(Key{}) {
 			continue
 		}
-		r := Open(note)
-		e := &Entry[V]{key: Key(key), rank: r.Uint(), stored: true}
+		r := stored.Open(note, Version)
+		e := &Entry[V]{key: Key(key), rank: uint64(r.Int()), stored: true}
 		if e.Value = readValue(r); r.Err() != nil {
 			return fmt.Errorf("key %s: %w", name, r.Err())
 		}

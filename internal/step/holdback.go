@@ -9,6 +9,7 @@ import (
 	"sluice/component"
 	"sluice/internal/expr"
 	"sluice/internal/keyed"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -229,7 +230,7 @@ func (s *holdbackStep) lastHeld(k *keyState, arena *record.Arena) record.Record 
 	if k.borrowed != nil {
 		return *k.borrowed
 	}
-	r, origin := keyed.NewReader(arena.Seal(append(arena.Buffer(), k.last...))).Record(arena)
+	r, origin := keyed.ReadRecord(stored.NewReader(arena.Seal(append(arena.Buffer(), k.last...))), arena)
 	if s.origin == nil || *s.origin != origin {
 		s.origin = &record.Origin{Source: strings.Clone(origin.Source), File: strings.Clone(origin.File), Host: strings.Clone(origin.Host)}
 	}
@@ -276,7 +277,7 @@ func (s *holdbackStep) Tick(now time.Time, final bool, out *component.Output) (m
 func (s *holdbackStep) Changes() (component.Notes, bool) {
 	notes := s.keys.Changes(func(dst []byte, k *keyState) []byte {
 		dst = keyed.AppendInts(dst, k.current.start, k.current.passed, k.before.start, k.before.passed, k.opened-k.current.start, k.held, k.size)
-		return keyed.AppendTexts(dst, string(k.last))
+		return stored.AppendText(dst, string(k.last))
 	})
 	if s.clockMoved {
 		notes[clockNote], s.clockMoved = s.clock.Note(), false
@@ -285,7 +286,7 @@ func (s *holdbackStep) Changes() (component.Notes, bool) {
 }
 
 func (s *holdbackStep) Restore(notes component.Notes) error {
-	err := s.keys.Restore(notes, func(r *keyed.Reader) keyState {
+	err := s.keys.Restore(notes, func(r *stored.Reader) keyState {
 		k := keyState{current: keyPeriod{r.Int(), r.Int()}, before: keyPeriod{r.Int(), r.Int()}}
 		k.opened, k.held, k.size = k.current.start+r.Int(), r.Int(), r.Int()
 		if last := r.Text(); k.held > 0 {

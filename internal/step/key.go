@@ -7,6 +7,7 @@ import (
 
 	"sluice/component"
 	"sluice/internal/keyed"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -45,7 +46,7 @@ func wholeKey(r *record.Record, arena *record.Arena) keyed.Key {
 		return digestKey(r.Fields[0].Value.AppendText(arena.Buffer()), arena)
 	}
 	// Not JSON, which makes all bytes that are not UTF-8 look alike.
-	return digestKey(keyed.AppendFields(arena.Buffer(), r.Fields), arena)
+	return digestKey(stored.AppendValue(arena.Buffer(), record.Map(r.Fields)), arena)
 }
 
 // digestKey takes text that was appended to the arena's Buffer.

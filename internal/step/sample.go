@@ -10,6 +10,7 @@ import (
 	"sluice/internal/expr"
 	"sluice/internal/expr/lang"
 	"sluice/internal/keyed"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -148,7 +149,7 @@ func (s *sampleByCount) Restore(notes component.Notes) error {
 	if notes[skipNote] == nil {
 		return nil
 	}
-	r := keyed.Open(notes[skipNote])
+	r := stored.Open(notes[skipNote], keyed.Version)
 	s.skip = r.Int()
 	s.stored = s.skip
 	return r.Err()

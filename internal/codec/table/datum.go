@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"sluice/internal/schema"
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -48,7 +49,7 @@ func outOfRange(n *node, v record.Value) *misfit {
 func (e *datumEncoder) value(n *node, v record.Value) *misfit {
 	if v.IsNull() {
 		if n.Nullable {
-			e.out = appendLong(e.out, n.null)
+			e.out = stored.AppendInt(e.out, n.null)
 		} else if n.Kind != schema.Null {
 			return &misfit{problem: "has no value, and the schema requires one"}
 		}
@@ -65,7 +66,7 @@ func (e *datumEncoder) value(n *node, v record.Value) *misfit {
 		if n.Nullable && at >= n.null {
 			at++
 		}
-		e.out, n = appendLong(e.out, at), branch
+		e.out, n = stored.AppendInt(e.out, at), branch
 	}
 	switch n.Kind {
 	case schema.String:
@@ -92,7 +93,7 @@ func (e *datumEncoder) text(s string) {
 		}
 		s = e.arena.Seal(valid)
 	}
-	e.out = appendBytes(e.out, s)
+	e.out = stored.AppendText(e.out, s)
 }
 
 func (e *datumEncoder) scalar(n *node, v record.Value) (ok bool) {
@@ -101,7 +102,7 @@ func (e *datumEncoder) scalar(n *node, v record.Value) (ok bool) {
 	case schema.Boolean:
 		e.out = appendBool(e.out, v.Bool())
 	case schema.Int, schema.Long:
-		e.out = appendLong(e.out, v.Int())
+		e.out = stored.AppendInt(e.out, v.Int())
 	case schema.Float:
 		f := float32(v.Float())
 		e.out = binary.LittleEndian.AppendUint32(e.out, math.Float32bits(f))
@@ -111,27 +112,27 @@ func (e *datumEncoder) scalar(n *node, v record.Value) (ok bool) {
 		if v.Kind() == record.KindInt {
 			f = float64(v.Int())
 		}
-		e.out, ok = appendDouble(e.out, f), !math.IsInf(f, 0) || v.Spelling() == ""
+		e.out, ok = stored.AppendFloat(e.out, f), !math.IsInf(f, 0) || v.Spelling() == ""
 	case schema.Decimal:
 		if n.Size == 0 {
-			e.out = appendLong(e.out, n.size)
+			e.out = stored.AppendInt(e.out, n.size)
 		}
 		e.out = append(e.out, make([]byte, n.size)...)
 		ok = putDecimal(e.out[len(e.out)-n.size:], e.arena.TextOf(v), n.Precision, n.Scale)
 	case schema.Bytes:
-		e.out = appendBytes(e.out, v.Text())
+		e.out = stored.AppendText(e.out, v.Text())
 	case schema.Fixed:
 		e.out = append(e.out, v.Text()...)
 	case schema.Enum:
-		e.out = appendLong(e.out, slices.Index(n.Symbols, v.Text()))
+		e.out = stored.AppendInt(e.out, slices.Index(n.Symbols, v.Text()))
 	case schema.Date:
 		const day = 24 * time.Hour
 		days := v.Time().Truncate(day).Unix() / int64(day/time.Second)
-		e.out, ok = appendLong(e.out, days), days == int64(int32(days))
+		e.out, ok = stored.AppendInt(e.out, days), days == int64(int32(days))
 	case schema.Timestamp:
 		var count int64
 		count, ok = ticks(v.Time(), n.Unit)
-		e.out = appendLong(e.out, count)
+		e.out = stored.AppendInt(e.out, count)
 	default:
 		ok = false
 	}
@@ -174,7 +175,7 @@ func (e *datumEncoder) record(g *group, fields []record.Field) *misfit {
 
 func (e *datumEncoder) array(n *node, items []record.Value) *misfit {
 	if len(items) > 0 {
-		e.out = appendLong(e.out, len(items))
+		e.out = stored.AppendInt(e.out, len(items))
 	}
 	for i, item := range items {
 		if err := e.value(n, item); err != nil {
@@ -187,7 +188,7 @@ func (e *datumEncoder) array(n *node, items []record.Value) *misfit {
 
 func (e *datumEncoder) entries(n *node, fields []record.Field) *misfit {
 	if len(fields) > 0 {
-		e.out = appendLong(e.out, len(fields))
+		e.out = stored.AppendInt(e.out, len(fields))
 	}
 	for _, f := range fields {
 		e.text(f.Name)

@@ -10,9 +10,9 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"time"
 	"unsafe"
 
+	"sluice/internal/stored"
 	"sluice/record"
 )
 
@@ -20,17 +20,7 @@ import (
 //
 // A row is the CRC-32C of all that follows, the length of its payload, and the
 // payload; both numbers are 32 bits, little-endian. The payload of AppendRow is
-// pairs of a name and a value. A value is its record.Kind in a byte, and then:
-//
-//	bool   a byte
-//	int    a varint
-//	float  its 64 bits, and its spelling as text
-//	text   a varint length, and the bytes
-//	time   varints of Unix seconds and nanoseconds
-//	list   a varint count, and the values
-//	map    a varint count, and the pairs
-//
-// Varints are Avro's: zigzag, and seven bits to a byte.
+// pairs of a name and a value, as package stored writes them.
 const Version = 1
 
 const rowHead = 8
@@ -59,57 +49,22 @@ func AppendRow(dst []byte, fields []record.Field, leading []string) []byte {
 		if at >= 0 {
 			v, found = fields[at].Value, found+1
 		}
-		dst = appendValue(appendBytes(dst, name), v)
+		dst = stored.AppendValue(stored.AppendText(dst, name), v)
 	}
 	for i := 0; i < len(fields) && found < len(fields); i++ {
 		if !slices.Contains(leading, fields[i].Name) {
-			dst = appendValue(appendBytes(dst, fields[i].Name), fields[i].Value)
+			dst = stored.AppendValue(stored.AppendText(dst, fields[i].Name), fields[i].Value)
 		}
 	}
 	sealRow(dst[start:])
 	return dst
 }
 
-func appendLong[T int | int64](dst []byte, n T) []byte { return binary.AppendVarint(dst, int64(n)) }
-
-func appendBytes(dst []byte, s string) []byte { return append(appendLong(dst, len(s)), s...) }
-
 func appendBool(dst []byte, b bool) []byte {
 	if b {
 		return append(dst, 1)
 	}
 	return append(dst, 0)
-}
-
-func appendDouble(dst []byte, f float64) []byte {
-	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f))
-}
-
-func appendValue(dst []byte, v record.Value) []byte {
-	dst = append(dst, byte(v.Kind()))
-	switch v.Kind() {
-	case record.KindBool:
-		dst = appendBool(dst, v.Bool())
-	case record.KindInt:
-		dst = appendLong(dst, v.Int())
-	case record.KindFloat:
-		dst = appendBytes(appendDouble(dst, v.Float()), v.Spelling())
-	case record.KindText:
-		dst = appendBytes(dst, v.Text())
-	case record.KindTime:
-		dst = appendLong(appendLong(dst, v.Time().Unix()), v.Time().Nanosecond())
-	case record.KindList:
-		dst = appendLong(dst, len(v.List()))
-		for _, item := range v.List() {
-			dst = appendValue(dst, item)
-		}
-	case record.KindMap:
-		dst = appendLong(dst, len(v.Map()))
-		for _, f := range v.Map() {
-			dst = appendValue(appendBytes(dst, f.Name), f.Value)
-		}
-	}
-	return dst
 }
 
 // eachRow visits each payload, which is valid during the call.
@@ -149,8 +104,8 @@ func eachRecord(rows *io.SectionReader, arena *record.Arena, visit func([]record
 	return eachRow(rows, func(payload []byte) error {
 		arena.Reset()
 		fields = fields[:0]
-		for in := (cursor{data: payload}); in.at < len(payload); {
-			fields = append(fields, record.Field{Name: in.text(), Value: in.value(arena)})
+		for in := stored.NewReader(unsafe.String(unsafe.SliceData(payload), len(payload))); in.More(); {
+			fields = append(fields, record.Field{Name: in.Text(), Value: in.Value(arena)})
 		}
 		return visit(fields)
 	})
@@ -186,34 +141,4 @@ func (c *cursor) double() float64 { return math.Float64frombits(binary.LittleEnd
 func (c *cursor) text() string {
 	b := c.bytes()
 	return unsafe.String(unsafe.SliceData(b), len(b))
-}
-
-func (c *cursor) value(arena *record.Arena) record.Value {
-	switch record.Kind(c.take(1)[0]) {
-	case record.KindBool:
-		return record.Bool(c.bool())
-	case record.KindInt:
-		return record.Int(c.long())
-	case record.KindFloat:
-		return record.Float(c.double()).Spelled(c.text())
-	case record.KindText:
-		return record.Text(c.text())
-	case record.KindTime:
-		return record.Time(time.Unix(c.long(), c.long()))
-	case record.KindList:
-		count := int(c.long())
-		items := arena.Values(count)
-		for range count {
-			items = append(items, c.value(arena))
-		}
-		return record.List(items)
-	case record.KindMap:
-		count := int(c.long())
-		fields := arena.Fields(count)
-		for range count {
-			fields = append(fields, record.Field{Name: c.text(), Value: c.value(arena)})
-		}
-		return record.Map(fields)
-	}
-	return record.Value{}
 }
