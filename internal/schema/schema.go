@@ -165,6 +165,9 @@ func (b *builder) build(n *avro.SchemaNode, namespace string) *Type {
 		// reference to t from inside it copies t.
 		t.Kind, t.Fields = Record, make([]Field, len(n.Fields))
 		for i, f := range n.Fields {
+			if f.Name == "" {
+				b.err = fmt.Errorf("field %d of the record %q has no name", i+1, n.Name)
+			}
 			t.Fields[i] = Field{f.Name, f.Aliases, b.build(&f.Type, namespace), valueOf(f.Default)}
 			if unscaled, ok := f.Default.([]byte); ok && t.Fields[i].Type.Kind == Decimal {
 				t.Fields[i].Default = decimalOf(unscaled, t.Fields[i].Type.Scale)
