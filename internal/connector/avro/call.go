@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"unsafe"
 
 	"sluice/internal/flumeevent"
 )
@@ -17,37 +18,31 @@ type call struct {
 	batch  bool   // events is an array, not one event
 	events []byte // still encoded
 	more   bool   // the sender waits for no reply before its next call
-	runs   []byte // from a Sluice: where the events stand in its queue
+	runs   []byte // from a Sluice: the numbers of the events
 }
 
 // A stamp is a call's metadata between Sluices: a byte that is 1 for more, and then runs.
 //
-// A run is events that follow each other in one chunk of the sender's queue.
+// A run is events to which one sender gave consecutive numbers.
 type run struct {
-	sender []byte
-	first  position
-	count  int64
-}
-
-// position is a record's place in a sink's queue.
-type position struct{ mark, index int64 }
-
-func (p position) before(q position) bool {
-	return p.mark < q.mark || p.mark == q.mark && p.index < q.index
+	sender       string
+	first, count int64
 }
 
 const (
-	senderLength = 32
-	maxRunSize   = senderLength + 3*binary.MaxVarintLen64
+	senderLength = 26
+	maxRunSize   = senderLength + 2*binary.MaxVarintLen64
+	maxNumber    = 1 << 62
 )
 
-func appendRun(dst []byte, sender [senderLength]byte, first position, count int) []byte {
-	dst = binary.AppendVarint(binary.AppendVarint(append(dst, sender[:]...), first.mark), first.index)
-	return flumeevent.AppendLong(dst, count)
+func appendRun(dst []byte, r run) []byte {
+	return binary.AppendVarint(binary.AppendVarint(append(dst, r.sender...), r.first), r.count)
 }
 
+// readRun returns a run that points into the input.
 func readRun(d *flumeevent.Decoder) run {
-	return run{d.Fixed(senderLength), position{d.Long(), d.Long()}, d.Long()}
+	sender := d.Fixed(senderLength)
+	return run{unsafe.String(unsafe.SliceData(sender), len(sender)), d.Long(), d.Long()}
 }
 
 // readCall reads all that follows the handshake in a request.
@@ -76,7 +71,7 @@ func readCall(d *flumeevent.Decoder) (c call, err error) {
 	}
 	for runs := (flumeevent.Decoder{Rest: c.runs}); len(runs.Rest) > 0; {
 		r := readRun(&runs)
-		if r.count < 1 || r.count > count {
+		if r.count < 1 || r.count > count || r.first < 0 || r.first > maxNumber {
 			return c, errStamp
 		}
 		count -= r.count

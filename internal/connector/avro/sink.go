@@ -3,13 +3,13 @@ package avro
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
-	"encoding/hex"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
+	"sync/atomic"
 
 	"sluice/component"
 	"sluice/internal/codec"
@@ -44,18 +44,20 @@ type sink struct {
 	SinkOptions
 	tls *tls.Config // or nil
 
-	// id is stored with each chunk, and is new at each load. So an id and a position
-	// never name two records, even if the data directory is restored or cloned.
-	id, name string
+	// Each record is stored with the id and a number, so that it keeps them wherever its
+	// queue is moved. The id is new at each load, so the two never name another
+	// record, even if the data directory is restored or cloned.
+	id      string
+	numbers atomic.Int64
 
 	// These outlive a writer.
-	taken      position // the receiver has acknowledged all before it
-	tlsOutside bool     // with deflate, the order of layers to try first
+	taken      map[string]*ranges // by sender: acknowledged before a failure, and not to be sent again
+	tlsOutside bool               // with deflate, the order of layers to try first
 }
 
 // Build implements component.SinkOptions.
 func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
-	s := &sink{SinkOptions: *o, id: rand.Text(), name: env.Name, tlsOutside: true}
+	s := &sink{SinkOptions: *o, id: rand.Text()[:senderLength], taken: map[string]*ranges{}, tlsOutside: true}
 	var serverErr, tlsErr error
 	host, port, err := net.SplitHostPort(o.Server)
 	if err != nil || host == "" || port == "" {
@@ -65,15 +67,6 @@ func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
 		s.tls, tlsErr = o.TLS.Pinning(env, host)
 	}
 	return s, errors.Join(component.InOption(serverErr, "server"), tlsErr)
-}
-
-// senderOf names the sender of a chunk. The sink's name is part of that, since
-// a backlog that is moved to another sink gets new positions.
-func (s *sink) senderOf(c *component.Chunk) (sender [senderLength]byte) {
-	var space [128]byte
-	sum := sha256.Sum256(append(append(space[:0], c.Header...), s.name...))
-	hex.Encode(sender[:], sum[:senderLength/2])
-	return sender
 }
 
 // Probe implements component.Prober.
@@ -89,24 +82,31 @@ func (s *sink) Open(_ context.Context, ledger component.Ledger) (component.Write
 	return &writer{sink: s, ledger: ledger}, nil
 }
 
-// A chunk of AvroFlumeEvents has this Dest, and the sink's id as its Header.
-const chunkDest = "flume_avro"
+// A chunk has this Dest, and the sink's id as its Header. A record is its number and an AvroFlumeEvent.
+const (
+	chunkDest  = "flume_avro"
+	numberSize = 8
+)
+
+func numberOf(record []byte) int64 { return int64(binary.LittleEndian.Uint64(record)) }
 
 type encoder struct {
-	id, flow string
-	format   codec.LineFormat
+	*sink
+	flow   string
+	format codec.LineFormat
 }
 
 func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 	format, err := s.For(scope)
-	return &encoder{s.id, scope.Flow, format}, err
+	return &encoder{s, scope.Flow, format}, err
 }
 
 func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 	c, ids := out.To(chunkDest, e.id), out.IDs(e.flow)
 	var space [16]record.Attribute
 	copied := space[:0]
-	for _, r := range in {
+	first := e.numbers.Add(int64(len(in))) - int64(len(in))
+	for n, r := range in {
 		body, err := e.format.Text(r, out.Arena)
 		if err == nil && len(r.Attributes) > flumeevent.MaxHeaders {
 			err = flumeevent.ErrHeaders
@@ -121,7 +121,7 @@ func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 			copied = append(copied[:0], headers...)
 			headers, copied[i].Value = copied, out.Arena.Seal(ids.Append(out.Arena.Buffer(), r))
 		}
-		c.Data = flumeevent.AppendAvro(c.Data, headers, body)
+		c.Data = flumeevent.AppendAvro(binary.LittleEndian.AppendUint64(c.Data, uint64(first)+uint64(n)), headers, body)
 		out.End(c, r)
 	}
 }

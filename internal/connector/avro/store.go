@@ -41,30 +41,28 @@ func (s *store) put(ctx context.Context, calls []call) error {
 }
 
 func (s *store) putAll(calls []call, flush func() error) error {
-	now := time.Now()
 	for _, c := range calls {
 		runs := flumeevent.Decoder{Rest: c.runs}
-		var r run         // what is left of it
-		var next position // of r's sender
+		var r run          // what is left of it
+		var stored *ranges // of its sender
 		for e := range c.each {
 			if r.count == 0 && len(runs.Rest) > 0 {
-				r = readRun(&runs)
-				next = s.marks.next(r.sender)
+				r, stored = readRun(&runs), nil
 			}
-			if r.sender == nil || !r.first.before(next) {
-				s.add(e)
-			}
-			full := s.weight >= 2*codec.BlockSize
-			if r.sender != nil {
-				r.first.index++
-				if r.count--; r.count == 0 || full {
-					s.marks.move(r.sender, r.first, now)
+			if r.count > 0 {
+				if stored == nil {
+					stored = s.marks.of(r.sender)
+				}
+				isNew := stored.add(r.first)
+				if r.first, r.count = r.first+1, r.count-1; !isNew {
+					continue
 				}
 			}
-			if full {
+			if s.add(e); s.weight >= 2*codec.BlockSize {
 				if err := flush(); err != nil {
 					return err
 				}
+				stored = nil
 			}
 		}
 	}

@@ -19,26 +19,21 @@ const (
 	writeSize = 128 << 10
 )
 
-// writer is not a sender.Writer, as it needs each record's position and has several calls under way.
-//
-// Write returns only once all is acknowledged. So no record is ever sent while
-// one before it is in doubt elsewhere, which is what lets a receiver keep one mark.
+// writer is not a sender.Writer, as it has several calls under way. Write returns once all are answered.
 type writer struct {
 	*sink
 	ledger  component.Ledger
 	client  *client        // nil until there is something to send
 	through component.Mark // every chunk up to here is settled
 
-	spans       []span // the call that is being filled
-	count, size int
+	// The call that is being filled.
+	events      [][]byte
+	size, start int // its bytes, and its first run
 	stamp       []byte
-	unanswered  []position // where each call that is under way ends
-}
 
-// span is the records of a chunk from one index up to another.
-type span struct {
-	chunk    *component.Chunk
-	from, to int
+	runs       []run // of this Write
+	unanswered []int // where in runs each call that is under way ends
+	answered   int   // and where the last that was taken does
 }
 
 func (w *writer) Write(ctx context.Context, chunks []*component.Chunk) (err error) {
@@ -48,18 +43,38 @@ func (w *writer) Write(ctx context.Context, chunks []*component.Chunk) (err erro
 		}
 	}
 	defer context.AfterFunc(ctx, w.client.close)()
-	err = w.sendAll(chunks)
+	w.runs, w.start, w.answered = w.runs[:0], 0, 0
+	if err := w.sendAll(chunks); err != nil {
+		w.salvage(chunks)
+		return fmt.Errorf("%s: %w", w.Server, err)
+	}
+	if len(chunks) > 0 {
+		w.through = chunks[len(chunks)-1].Mark
+	}
+	return nil
+}
+
+// salvage keeps what was acknowledged before a failure from being sent again, since Flume would store it again.
+func (w *writer) salvage(chunks []*component.Chunk) {
+	for _, r := range w.runs[:w.answered] {
+		if w.taken[r.sender] == nil {
+			w.taken[r.sender] = new(ranges)
+		}
+		for n := range r.count {
+			w.taken[r.sender].add(r.first + n)
+		}
+	}
 	for _, c := range chunks {
-		if err != nil && w.taken.before(position{int64(c.Mark), int64(len(c.Ends))}) {
+		taken, i := w.taken[c.Header], 0
+		for taken != nil && i < len(c.Ends) && taken.has(numberOf(c.Records(i, i+1))) {
+			i++
+		}
+		if i < len(c.Ends) {
 			break
 		}
 		w.through = c.Mark
 	}
-	if err != nil {
-		_ = w.Finish(ctx) // what it cannot give up now, a later one will
-		return fmt.Errorf("%s: %w", w.Server, err)
-	}
-	return nil
+	_ = w.ledger.Delivered(w.through, nil) // what it cannot give up now, a later writer will
 }
 
 var errForeign = errors.New("this record was not encoded for a flume_avro sink")
@@ -74,53 +89,53 @@ func (w *writer) sendAll(chunks []*component.Chunk) error {
 		target = min(room, int(w.Batch.Size))
 	}
 	for _, c := range chunks {
+		taken := w.taken[c.Header]
 		for i := range c.Ends {
-			size := len(c.Records(i, i+1))
-			switch {
-			case c.Dest != chunkDest:
+			data := c.Records(i, i+1)
+			switch size := len(data) + maxRunSize; {
+			case c.Dest != chunkDest || len(c.Header) != senderLength:
 				w.ledger.Reject(c, i, errForeign)
-			case size+maxRunSize > room:
-				w.ledger.Reject(c, i, fmt.Errorf("the event has %d bytes, and the receiver's max_request is %d", size, w.client.limit))
-			case !(position{int64(c.Mark), int64(i)}).before(w.taken):
-				if w.count > 0 && (w.count == w.Batch.Count || w.size+size+maxRunSize > target) {
+			case size > room:
+				w.ledger.Reject(c, i, fmt.Errorf("the event has %d bytes, and the receiver's max_request is %d", len(data)-numberSize, w.client.limit))
+			case taken == nil || !taken.has(numberOf(data)):
+				if n := len(w.events); n > 0 && (n == w.Batch.Count || w.size+size > target) {
 					if err := w.call(true); err != nil {
 						return err
 					}
 				}
-				w.add(c, i, size)
+				w.add(c.Header, numberOf(data), data[numberSize:])
 			}
 		}
 	}
-	if w.count == 0 {
+	if len(w.events) == 0 {
 		return nil
 	}
 	return w.call(false)
 }
 
-func (w *writer) add(c *component.Chunk, index, size int) {
-	if n := len(w.spans); n == 0 || w.spans[n-1].chunk != c || w.spans[n-1].to != index {
-		w.spans, w.size = append(w.spans, span{c, index, index}), w.size+maxRunSize
+func (w *writer) add(sender string, number int64, event []byte) {
+	if n := len(w.runs) - 1; n < w.start || w.runs[n].first+w.runs[n].count != number || w.runs[n].sender != sender {
+		w.runs, w.size = append(w.runs, run{sender, number, 0}), w.size+maxRunSize
 	}
-	w.spans[len(w.spans)-1].to++
-	w.count, w.size = w.count+1, w.size+size
+	w.runs[len(w.runs)-1].count++
+	w.events, w.size = append(w.events, event), w.size+len(event)
 }
 
-// call sends the spans as one appendBatch. Flume may fail one call and take the
+// call sends the events as one appendBatch. Flume may fail one call and take the
 // next, which would change the order, so only a Sluice is sent more before it replies.
 func (w *writer) call(more bool) error {
 	c := w.client
 	more = more && c.limit > 0 && len(w.unanswered)+1 < window
 	start := len(c.out)
 	out := flumeevent.AppendBytes(appendMeta(c.begin(), w.makeStamp(more)), "appendBatch")
-	out = flumeevent.AppendLong(out, w.count)
-	for _, s := range w.spans {
-		out = append(out, s.chunk.Records(s.from, s.to)...)
+	out = flumeevent.AppendLong(out, len(w.events))
+	for _, event := range w.events {
+		out = append(out, event...)
 	}
 	c.out = append(out, 0)
 	endFrame(c.out[start:])
-	last := w.spans[len(w.spans)-1]
-	w.unanswered = append(w.unanswered, position{int64(last.chunk.Mark), int64(last.to)})
-	w.spans, w.count, w.size = w.spans[:0], 0, 0
+	w.unanswered = append(w.unanswered, len(w.runs))
+	w.events, w.size, w.start = w.events[:0], 0, len(w.runs)
 	if more && len(c.out) < writeSize {
 		return nil
 	}
@@ -138,8 +153,8 @@ func (w *writer) makeStamp(more bool) []byte {
 	if w.stamp = append(w.stamp[:0], 0); more {
 		w.stamp[0] = 1
 	}
-	for _, s := range w.spans {
-		w.stamp = appendRun(w.stamp, w.senderOf(s.chunk), position{int64(s.chunk.Mark), int64(s.from)}, s.to-s.from)
+	for _, r := range w.runs[w.start:] {
+		w.stamp = appendRun(w.stamp, r)
 	}
 	return w.stamp
 }
@@ -153,7 +168,7 @@ func (w *writer) await() error {
 		if err != nil {
 			return err
 		}
-		w.taken = end
+		w.answered = end
 	}
 	w.unanswered = w.unanswered[:0]
 	return nil
@@ -161,7 +176,13 @@ func (w *writer) await() error {
 
 func (w *writer) Sync(ctx context.Context) (time.Time, error) { return time.Time{}, w.Finish(ctx) }
 
-func (w *writer) Finish(context.Context) error { return w.ledger.Delivered(w.through, nil) }
+func (w *writer) Finish(context.Context) error {
+	err := w.ledger.Delivered(w.through, nil)
+	if err == nil && w.through != 0 {
+		clear(w.taken)
+	}
+	return err
+}
 
 func (w *writer) Close() {
 	if w.client != nil {
