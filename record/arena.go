@@ -10,6 +10,8 @@ type Arena struct {
 	fields  slab[Field]
 	values  slab[Value]
 	text    slab[byte]
+
+	attributes slab[Attribute]
 }
 
 // Reset takes back everything that the arena handed out.
@@ -18,6 +20,7 @@ func (a *Arena) Reset() {
 	a.fields.reset()
 	a.values.reset()
 	a.text.reset()
+	a.attributes.reset()
 }
 
 // Line returns the record of a line that has just arrived: raw, as its one field.
@@ -61,6 +64,9 @@ func (a *Arena) Copy(r *Record) *Record {
 
 // Fields returns an empty slice with room for n fields.
 func (a *Arena) Fields(n int) []Field { return a.fields.take(n)[:0] }
+
+// Attributes returns an empty slice with room for n attributes.
+func (a *Arena) Attributes(n int) []Attribute { return a.attributes.take(n)[:0] }
 
 // Values returns an empty slice with room for n values.
 func (a *Arena) Values(n int) []Value { return a.values.take(n)[:0] }

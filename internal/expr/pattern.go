@@ -96,13 +96,15 @@ func replacing(all bool) func(*compiler, []*Expr) evalFunc {
 			defer spanPool.Put(spans)
 			size := 2*re.Groups() + 2
 			*spans = slices.Grow((*spans)[:0], size)[:size]
-			buf, err := appendReplaced(a.Buffer(), s, re, replacement, all, *spans)
+			buf, err := AppendReplaced(a.Buffer(), s, re, replacement, all, *spans)
 			return record.Text(a.Seal(buf)), err
 		})
 	}
 }
 
-func appendReplaced(dst []byte, s string, re *regex.Regexp, replacement string, all bool, spans []int) ([]byte, error) {
+// AppendReplaced appends s with the first or all matches of re replaced, as Java
+// does it. spans is scratch space with room for every group.
+func AppendReplaced(dst []byte, s string, re *regex.Regexp, replacement string, all bool, spans []int) ([]byte, error) {
 	copied := 0
 	for from := 0; ; {
 		found, err := re.Find(s, from, spans)

@@ -58,6 +58,16 @@ func (p *Parser) Parse(text string, arena *record.Arena) (v record.Value, verbat
 	return v, p.verbatim, p.err
 }
 
+// Next reads the first of several JSON values in text, and returns what follows it.
+func (p *Parser) Next(text string, arena *record.Arena) (v record.Value, rest string, err error) {
+	*p = Parser{Deeper: p.Deeper, text: text, arena: arena, fields: p.fields[:0], items: p.items[:0]}
+	v, i := p.value(p.space(0))
+	if i < 0 {
+		return v, "", p.err
+	}
+	return v, text[i:], nil
+}
+
 func (p *Parser) fail(i int, expected string) int {
 	found := "the text ends"
 	if i < len(p.text) {

@@ -23,14 +23,16 @@ var SinkType = component.Type[component.SinkOptions]{
 	Name:    "solr",
 	Summary: "Index records in a Solr collection.",
 	Options: func() component.SinkOptions {
-		return &SinkOptions{Collection: Collection{Options: httpclient.DefaultOptions()}, Options: sender.DefaultOptions(), CommitWithin: 10 * time.Second}
+		return &SinkOptions{Collection: Collection{Options: httpclient.DefaultOptions()}, Options: sender.DefaultOptions(), CommitWithin: 10 * time.Second, UnknownFields: "fail"}
 	},
 }
 
 // SinkOptions is the options of the solr sink.
 type SinkOptions struct {
 	Collection
-	CommitWithin time.Duration `option:"commit_within" help:"How soon Solr must make documents searchable. 0s leaves it to the collection's settings."`
+	CommitWithin  time.Duration `option:"commit_within" help:"How soon Solr must make documents searchable. 0s leaves it to the collection's settings."`
+	UnknownFields string        `option:"unknown_fields" choices:"fail,drop" help:"What a field that the schema lacks does: Solr fails its record, or it is left out."`
+	UnknownPrefix string        `option:"unknown_prefix" help:"If set, such a field is sent with this before its name, for a dynamic field to take."`
 	sender.Options
 }
 
@@ -38,6 +40,9 @@ type sink struct {
 	collection
 	sender *sender.Sender
 	query  url.Values
+
+	sanitizes     bool // it must know the schema's fields
+	unknownPrefix string
 }
 
 // Build implements component.SinkOptions.
@@ -48,7 +53,7 @@ func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
 		query.Set("commitWithin", strconv.FormatInt(max(1, o.CommitWithin.Milliseconds()), 10))
 	}
 	c, err := o.build(env)
-	return &sink{c, sender.New(o.Options, o.Timeouts), query}, err
+	return &sink{c, sender.New(o.Options, o.Timeouts), query, o.UnknownFields == "drop" || o.UnknownPrefix != "", o.UnknownPrefix}, err
 }
 
 // Open implements component.Sink.
@@ -86,6 +91,7 @@ func (s *sink) update(ctx context.Context, documents []byte) error {
 type updater struct {
 	*sink
 	keyName string
+	schema  schemaFields
 	parser  jsontext.Parser
 	arena   record.Arena
 }
@@ -97,6 +103,11 @@ func (u *updater) Close() { u.http.Close() }
 func (u *updater) Send(ctx context.Context, b sender.Batch) (err error) {
 	if u.keyName == "" {
 		if u.keyName, err = u.key(ctx); err != nil {
+			return err
+		}
+	}
+	if u.sanitizes && time.Since(u.schema.read) > schemaLife {
+		if u.schema, err = u.schemaFields(ctx); err != nil {
 			return err
 		}
 	}
@@ -126,6 +137,10 @@ func (u *updater) appendKeyed(dst, encoded []byte) ([]byte, error) {
 	v, _, err := u.parser.Parse(borrow(document), &u.arena)
 	if err != nil {
 		return dst, fmt.Errorf("the record was not encoded for Solr: %w", err)
+	}
+	if u.sanitizes {
+		v = u.schema.sanitize(v, u.unknownPrefix, &u.arena)
+		document = v.AppendJSON(nil)
 	}
 	switch key := member(v, u.keyName); {
 	case key.IsNull():
