@@ -145,6 +145,17 @@ func (v Value) Map() []Field {
 	return unsafe.Slice((*Field)(v.ptr), v.size)
 }
 
+// Member returns the field of a map that has exactly this name, or null.
+func (v Value) Member(name string) Value {
+	if i := IndexExact(v.Map(), name); i >= 0 {
+		return v.Map()[i].Value
+	}
+	return Value{}
+}
+
+// Borrow returns b as a string without copying it. It is valid only while b is unchanged.
+func Borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
 // AppendText appends v as plain text: nothing for null, RFC 3339 in UTC for a
 // time, and JSON for a list or a map.
 func (v Value) AppendText(dst []byte) []byte {

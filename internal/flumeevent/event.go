@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
-	"unsafe"
 
 	"sluice/internal/jsontext"
 	"sluice/record"
@@ -44,7 +43,7 @@ func (d *Decoder) Event() (e Event) {
 func AppendHeaders(dst []record.Attribute, headers []byte) []record.Attribute {
 	d := Decoder{Rest: headers}
 	for range d.Items {
-		dst = append(dst, record.Attribute{Name: view(d.Bytes()), Value: view(d.Bytes())})
+		dst = append(dst, record.Attribute{Name: record.Borrow(d.Bytes()), Value: record.Borrow(d.Bytes())})
 	}
 	return dst
 }
@@ -89,13 +88,13 @@ func (p *Parser) Avro(data []byte) (headers []record.Attribute, body string, err
 		return nil, "", fmt.Errorf("not a Flume event in Avro: %w", err)
 	}
 	p.headers = AppendHeaders(p.headers[:0], e.Headers)
-	return p.headers, view(e.Body), nil
+	return p.headers, record.Borrow(e.Body), nil
 }
 
 // JSON reads what AppendJSON writes. A header or a body that is not text becomes its JSON.
 func (p *Parser) JSON(data []byte) (headers []record.Attribute, body string, err error) {
 	p.arena.Reset()
-	event, _, err := p.json.Parse(view(data), &p.arena)
+	event, _, err := p.json.Parse(record.Borrow(data), &p.arena)
 	if err != nil {
 		return nil, "", fmt.Errorf("not a Flume event: %w", err)
 	}
@@ -122,5 +121,3 @@ func (p *Parser) JSON(data []byte) (headers []record.Attribute, body string, err
 	}
 	return p.headers, body, nil
 }
-
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

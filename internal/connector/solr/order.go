@@ -33,7 +33,7 @@ func (o order) rank(t time.Time) int64    { return t.UnixMilli() << o.shift() }
 func (o order) time(rank int64) time.Time { return time.UnixMilli(rank >> o.shift()).UTC() }
 
 func (o order) rankOf(document record.Value) (int64, error) {
-	v := member(document, string(o))
+	v := document.Member(string(o))
 	if o == versionField && v.Kind() == record.KindInt {
 		return v.Int(), nil
 	}

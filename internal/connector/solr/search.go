@@ -50,19 +50,19 @@ func (s *searcher) search(ctx context.Context, query url.Values) (_ page, err er
 		return page{}, err
 	}
 	s.arena.Reset()
-	v, _, err := s.parser.Parse(borrow(s.reply), &s.arena)
+	v, _, err := s.parser.Parse(record.Borrow(s.reply), &s.arena)
 	if err != nil {
 		return page{}, fmt.Errorf("%w: %w", errNotSolr, err)
 	}
-	if partial := member(member(v, "responseHeader"), "partialResults"); !partial.IsNull() && partial.String() != "false" {
+	if partial := v.Member("responseHeader").Member("partialResults"); !partial.IsNull() && partial.String() != "false" {
 		return page{}, errPartial
 	}
-	response := member(v, "response")
-	documents := member(response, "docs")
+	response := v.Member("response")
+	documents := response.Member("docs")
 	if documents.Kind() != record.KindList {
 		return page{}, errNotSolr
 	}
-	return page{documents.List(), int(member(response, "numFound").Int()), strings.Clone(member(v, "nextCursorMark").Text())}, nil
+	return page{documents.List(), int(response.Member("numFound").Int()), strings.Clone(v.Member("nextCursorMark").Text())}, nil
 }
 
 // filters returns what the user asked for, and more. Each is a parameter of its
@@ -86,7 +86,7 @@ func (s *searcher) chooseOrder(ctx context.Context) (order, error) {
 		return "", err
 	case err == nil && len(p.documents) == 0:
 		return "", nil
-	case err == nil && member(p.documents[0], versionField).Kind() == record.KindInt:
+	case err == nil && p.documents[0].Member(versionField).Kind() == record.KindInt:
 		return versionField, nil
 	case s.DateField == "":
 		return "", errors.New("the collection cannot be sorted by _version_; set date_field")
