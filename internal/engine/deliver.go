@@ -10,6 +10,7 @@ import (
 	"sluice/component"
 	"sluice/internal/journal"
 	"sluice/internal/secure"
+	"sluice/internal/sender"
 )
 
 // A sink is synced, and its part of the journal freed, after this much time or data.
@@ -77,9 +78,9 @@ func (e *engine) startSink(s *sink, previous *delivery) *delivery {
 func (d *delivery) run(ctx context.Context) error {
 	trouble := outage{log: d.log}
 	for {
-		last, before := d.lastTry.sent(), d.Journal.Read(d.sink.Name).Position()
+		last, before := d.lastTry.sent(), d.progress()
 		err := d.session(ctx, &trouble)
-		if d.Journal.Read(d.sink.Name).Position() > before {
+		if d.progress() != before {
 			trouble.eased()
 		}
 		if err == nil || last || d.halt.sent() || ctx.Err() != nil {
@@ -98,6 +99,16 @@ func (d *delivery) run(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// progress is how far a sink has got: to a chunk, and for some sinks into it.
+type progress struct {
+	position component.Mark
+	within   string
+}
+
+func (d *delivery) progress() progress {
+	return progress{d.Journal.Read(d.sink.Name).Position(), string(d.Journal.Notes(ownerSink + d.sink.Name)[sender.ProgressNote])}
 }
 
 // session delivers from the queue's cursor until it is told to finish, or something fails.

@@ -4,6 +4,7 @@
 package sender
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -26,14 +27,6 @@ type Limits struct {
 
 // DefaultOptions returns the options' defaults.
 func DefaultOptions() Options { return Options{Batch: Limits{Size: 1 << 20}} }
-
-// Timeouts is the option of every connector that waits for a server.
-type Timeouts struct {
-	Timeout time.Duration `option:"timeout" help:"How long to wait for a connection or a reply."`
-}
-
-// DefaultTimeouts returns the option's default.
-func DefaultTimeouts() Timeouts { return Timeouts{30 * time.Second} }
 
 // Batch is records that share a destination. It is valid until Send returns.
 type Batch struct {
@@ -77,33 +70,35 @@ var ErrNotTried = errors.New("the server stopped before this record")
 
 // Sender belongs to a sink, and outlives its Writers. It remembers which records
 // of the undelivered chunks are settled, so that after an outage only the others
-// are sent again. After a crash, all of them are.
+// are sent again. A later Sender goes on from the ProgressNote.
 type Sender struct {
 	limits  Limits
 	timeout time.Duration
 	settled map[component.Mark]*progress
 }
 
-type progress struct {
-	done    []bool
-	refused map[int]error
-}
+// savePace is how often a slow Write stores how far it has got.
+const savePace = time.Second
 
-// New makes the Sender of one sink.
+// New makes the Sender of one sink. With no timeout, its Destination must set its own deadlines.
 func New(o Options, t Timeouts) *Sender {
 	return &Sender{o.Batch, t.Timeout, map[component.Mark]*progress{}}
 }
 
 // Writer returns a component.Writer that sends to d, and closes it.
 func (s *Sender) Writer(d Destination, ledger component.Ledger) component.Writer {
-	return &writer{Sender: s, Destination: d, ledger: ledger}
+	return &writer{Sender: s, Destination: d, ledger: ledger, note: ledger.Notes()[ProgressNote]}
 }
 
 type writer struct {
 	*Sender
 	Destination
 	ledger  component.Ledger
-	through component.Mark // every chunk up to here is settled
+	through component.Mark     // every chunk up to here is settled
+	open    []*component.Chunk // those after it, during a Write
+	note    []byte             // as it is stored
+	saved   time.Time
+	lost    error // why Confirm failed
 
 	items   []item
 	records [][]byte
@@ -123,7 +118,7 @@ func (w *writer) Write(ctx context.Context, chunks []*component.Chunk) error {
 	for _, c := range chunks {
 		p := w.settled[c.Mark]
 		if p == nil {
-			p = &progress{done: make([]bool, len(c.Ends))}
+			p = resume(c, w.note)
 			w.settled[c.Mark] = p
 		}
 		for index, done := range p.done {
@@ -132,11 +127,22 @@ func (w *writer) Write(ctx context.Context, chunks []*component.Chunk) error {
 			}
 		}
 	}
+	w.open, w.saved = chunks, time.Now()
 	err := w.sendAll(ctx, w.items)
-	for _, c := range chunks {
+	if w.advance(); err != nil {
+		_ = w.Finish(ctx) // what it cannot give up now, a later one will
+	}
+	w.open = nil
+	return err
+}
+
+// advance passes the leading chunks that are settled.
+func (w *writer) advance() {
+	for ; len(w.open) > 0 && w.lost == nil; w.open = w.open[1:] {
+		c := w.open[0]
 		p := w.settled[c.Mark]
 		if slices.Contains(p.done, false) {
-			break
+			return
 		}
 		for index := 0; len(p.refused) > 0 && index < len(p.done); index++ {
 			if reason := p.refused[index]; reason != nil {
@@ -145,10 +151,6 @@ func (w *writer) Write(ctx context.Context, chunks []*component.Chunk) error {
 		}
 		w.through = c.Mark
 	}
-	if err != nil {
-		_ = w.Finish(ctx) // what it cannot give up now, a later one will
-	}
-	return err
 }
 
 func (w *writer) sendAll(ctx context.Context, items []item) error {
@@ -163,7 +165,12 @@ func (w *writer) sendAll(ctx context.Context, items []item) error {
 		if err := w.send(ctx, items[:n]); err != nil {
 			return err
 		}
-		items = items[n:]
+		if items = items[n:]; len(items) > 0 && time.Since(w.saved) >= savePace {
+			w.advance()
+			if err := w.Finish(ctx); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -203,6 +210,9 @@ func (w *writer) request(ctx context.Context, items []item) error {
 		b.Records, b.Size = append(b.Records, data), b.Size+len(data)
 	}
 	w.records = b.Records
+	if w.timeout == 0 {
+		return w.Send(ctx, b)
+	}
 	ctx, cancel := context.WithTimeout(ctx, w.timeout)
 	defer cancel()
 	return w.Send(ctx, b)
@@ -237,15 +247,27 @@ func settle(items []item, results Results) (untried []item, err error) {
 func (w *writer) Sync(ctx context.Context) (time.Time, error) { return time.Time{}, w.Finish(ctx) }
 
 func (w *writer) Finish(ctx context.Context) error {
-	if confirmer, ok := w.Destination.(Confirmer); ok {
-		if err := confirmer.Confirm(ctx); err != nil {
-			clear(w.settled)
-			return err
-		}
+	if confirmer, ok := w.Destination.(Confirmer); ok && w.lost == nil {
+		w.lost = confirmer.Confirm(ctx)
 	}
-	if err := w.ledger.Delivered(w.through, nil); err != nil {
+	if w.lost != nil {
+		clear(w.settled)
+		return w.lost
+	}
+	note := w.note
+	if len(w.open) > 0 {
+		note = w.settled[w.open[0].Mark].note(w.open[0])
+	} else if w.through > 0 {
+		note = nil
+	}
+	var changes component.Notes
+	if !bytes.Equal(note, w.note) {
+		changes = component.Notes{ProgressNote: note}
+	}
+	if err := w.ledger.Delivered(w.through, changes); err != nil {
 		return err
 	}
+	w.note, w.saved = note, time.Now()
 	for mark := range w.settled {
 		if mark <= w.through {
 			delete(w.settled, mark)

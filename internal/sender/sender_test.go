@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"sluice/component"
 )
@@ -15,13 +17,19 @@ type ledger struct {
 	component.Ledger
 	pending, rejected []string
 	through           component.Mark
+	notes             component.Notes
 }
+
+func (l *ledger) Notes() component.Notes { return l.notes }
 
 func (l *ledger) Reject(c *component.Chunk, index int, err error) {
 	l.pending = append(l.pending, fmt.Sprintf("%s: %v", c.Records(index, index+1), err))
 }
 
-func (l *ledger) Delivered(through component.Mark, _ component.Notes) error {
+func (l *ledger) Delivered(through component.Mark, changes component.Notes) error {
+	if changes != nil {
+		l.notes = changes
+	}
 	l.through, l.rejected, l.pending = max(l.through, through), append(l.rejected, l.pending...), nil
 	return nil
 }
@@ -87,4 +95,73 @@ func TestRetrySplitOrDeadLetter(t *testing.T) {
 		}
 		return nil
 	}, "abcd ab cd c d", "c: bad", "a", "bcd")
+}
+
+type doubter struct{ *server }
+
+func (doubter) Confirm(context.Context) error { return errors.New("unconfirmed") }
+
+func TestARestartGoesOnInsideAChunk(t *testing.T) {
+	check := func(confirmed bool, second, wantRequests string) {
+		t.Helper()
+		l, down := new(ledger), true
+		s := &server{reply: func(records []string) error {
+			if records[0] == "b" {
+				return Refusal{errors.New("bad")}
+			} else if records[0] == "d" && down {
+				return errors.New("busy")
+			}
+			return nil
+		}}
+		run := func(d Destination, text string) error {
+			c := &component.Chunk{Mark: 1}
+			for _, letter := range []byte(text) {
+				c.Append([]byte{letter})
+			}
+			l.pending = nil
+			w := New(Options{Limits{Count: 1}}, DefaultTimeouts()).Writer(d, l)
+			if err := w.Write(t.Context(), []*component.Chunk{c}); err != nil {
+				return err
+			}
+			return w.Finish(t.Context())
+		}
+		if run(map[bool]Destination{true: s, false: doubter{s}}[confirmed], "abcde") == nil {
+			t.Fatal("the outage went unnoticed")
+		}
+		down, s.requests = false, nil
+		err := run(s, second)
+		if got := strings.Join(s.requests, ""); err != nil || got != wantRequests || !slices.Equal(l.rejected, []string{"b: bad"}) || l.notes[ProgressNote] != nil {
+			t.Errorf("%v: sent %q, want %q; rejected %q; notes %s", err, got, wantRequests, l.rejected, l.notes)
+		}
+	}
+	check(true, "abcde", "de")
+	check(true, "xbcde", "xbcde") // another chunk at the same mark
+	check(false, "abcde", "abcde")
+}
+
+func TestASlowWriteStoresItsProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, c := new(ledger), &component.Chunk{Mark: 1, Data: []byte("abc"), Ends: []uint32{1, 2, 3}}
+		var last string
+		s := &server{reply: func([]string) error {
+			last = string(l.notes[ProgressNote])
+			time.Sleep(savePace)
+			return nil
+		}}
+		err := New(Options{Limits{Count: 1}}, DefaultTimeouts()).Writer(s, l).Write(t.Context(), []*component.Chunk{c})
+		if err != nil || !strings.Contains(last, `"count":2`) {
+			t.Errorf("%v; during the last request the note was %s", err, last)
+		}
+	})
+}
+
+func TestBadServersAndTimeouts(t *testing.T) {
+	for _, server := range []string{"host", ":1", "host:0", "host:99999"} {
+		if _, _, err := SplitServer(server); err == nil {
+			t.Errorf("%s passes", server)
+		}
+	}
+	if (Timeouts{}).CheckTimeout() == nil {
+		t.Error("a timeout of zero passes")
+	}
 }

@@ -159,7 +159,8 @@ type ledger struct {
 	rig *Rig
 }
 
-func (ledger) Log() *slog.Logger { return slog.New(slog.DiscardHandler) }
+func (ledger) Notes() component.Notes { return nil }
+func (ledger) Log() *slog.Logger      { return slog.New(slog.DiscardHandler) }
 
 func (l ledger) Reject(c *component.Chunk, index int, err error) {
 	l.rig.rejected[c.Mark] = append(l.rig.rejected[c.Mark], fmt.Sprintf("%s: %v", c.Records(index, index+1), err))

@@ -18,6 +18,8 @@ type ledger struct {
 	rejected []int
 }
 
+func (*ledger) Notes() component.Notes { return nil }
+
 func (l *ledger) Reject(_ *component.Chunk, index int, _ error) {
 	l.rejected = append(l.rejected, index)
 }
