@@ -188,7 +188,7 @@ ruleset(name="store") { action(type="omfile" file="DIR/out.log" template="parts"
 			p := r.sluice(`
 sources: {in: {type: file, paths: in.log}}
 flows: {all: {from: in, to: out}}
-sinks: {out: {type: syslog, address: "127.0.0.1:PORT", ` + c.ours + `}}`)
+sinks: {out: {type: syslog, server: "127.0.0.1:PORT", ` + c.ours + `}}`)
 			outages := func(n int) func() bool { return func() bool { return strings.Count(p.Log(), "cannot deliver") >= n } }
 			p.Await("the first outage", outages(1))
 			receiver := r.rsyslog(config)

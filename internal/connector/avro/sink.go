@@ -6,8 +6,6 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"net"
 	"slices"
 	"sync/atomic"
 
@@ -51,22 +49,20 @@ type sink struct {
 	numbers atomic.Int64
 
 	// These outlive a writer.
-	taken      map[string]*ranges // by sender: acknowledged before a failure, and not to be sent again
-	tlsOutside bool               // with deflate, the order of layers to try first
+	taken     map[string]*ranges // by sender: acknowledged before a failure, and not to be sent again
+	layerings []layering         // in the order to try
 }
 
 // Build implements component.SinkOptions.
 func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
-	s := &sink{SinkOptions: *o, id: rand.Text()[:senderLength], taken: map[string]*ranges{}, tlsOutside: true}
-	var serverErr, tlsErr error
-	host, port, err := net.SplitHostPort(o.Server)
-	if err != nil || host == "" || port == "" {
-		serverErr = fmt.Errorf("expected HOST:PORT, such as collector.example.com:4141, not %q", o.Server)
-	}
+	s := &sink{SinkOptions: *o, id: rand.Text()[:senderLength], taken: map[string]*ranges{}}
+	host, _, serverErr := sender.SplitServer(o.Server)
+	var tlsErr error
 	if o.TLS.On() {
 		s.tls, tlsErr = o.TLS.Pinning(env, host)
 	}
-	return s, errors.Join(component.InOption(serverErr, "server"), tlsErr)
+	s.layerings = s.possibleLayerings()
+	return s, errors.Join(serverErr, tlsErr, o.CheckTimeout())
 }
 
 // Probe implements component.Prober.

@@ -23,7 +23,7 @@ type datagrams struct {
 }
 
 func (d *datagrams) connect(ctx context.Context) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "udp", d.Address)
+	conn, err := new(net.Dialer).DialContext(ctx, "udp", d.Server)
 	d.conn, _ = conn.(*net.UDPConn)
 	return err
 }
@@ -61,7 +61,7 @@ func (d *datagrams) Confirm(context.Context) error {
 	}
 	time.Sleep(refusalTime - time.Since(d.sent))
 	if err := pendingError(d.conn); err != nil {
-		d.refused = fmt.Errorf("%s: %w", d.Address, err)
+		d.refused = fmt.Errorf("%s: %w", d.Server, err)
 	}
 	return d.refused
 }

@@ -9,10 +9,10 @@ import (
 	"io"
 	"net"
 	"time"
-	"unsafe"
 
 	"sluice/internal/sender"
 	"sluice/internal/vfs"
+	"sluice/record"
 )
 
 const (
@@ -20,7 +20,8 @@ const (
 	// says that it has accepted one. This is how long a refusal is waited for.
 	verdictTime = time.Second
 
-	confirmPace = 2 * time.Millisecond
+	confirmPace     = 2 * time.Millisecond
+	looksPerTimeout = 16
 )
 
 // stream is the sender.Destination of a TCP connection. The receiver never
@@ -38,7 +39,9 @@ type stream struct {
 var errHungUp = errors.New("the receiver closed the connection")
 
 func (s *stream) connect(ctx context.Context) error {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.Address)
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.Server)
 	if err != nil {
 		return err
 	}
@@ -48,12 +51,12 @@ func (s *stream) connect(ctx context.Context) error {
 	asked, err := s.handshake(ctx)
 	if err != nil {
 		died(err)
-		return fmt.Errorf("%s: %w", s.Address, err)
+		return fmt.Errorf("%s: %w", s.Server, err)
 	}
 	// Only a reader learns that the other end has gone: the first write after that succeeds.
 	go func(conn net.Conn) {
 		_, err := io.Copy(io.Discard, conn)
-		died(fmt.Errorf("%s: %w", s.Address, cmp.Or(err, errHungUp)))
+		died(fmt.Errorf("%s: %w", s.Server, cmp.Or(err, errHungUp)))
 	}(s.conn)
 	if asked {
 		select {
@@ -97,21 +100,45 @@ func (s *stream) Send(ctx context.Context, b sender.Batch) error {
 	}
 	s.buf, s.unconfirmed = s.buf[:0], true
 	for _, message := range b.Records {
-		s.buf = s.frame(s.buf, asText(message))
+		s.buf = s.frame(s.buf, record.Borrow(message))
 	}
+	ctx, cancel := s.whileMoving(ctx)
+	defer cancel()
 	defer interrupt(ctx, s.conn)()
 	_, err := s.conn.Write(s.buf)
 	if err != nil {
 		s.Close() // it may have ended inside a frame
+		return cmp.Or(context.Cause(ctx), err)
 	}
-	return err
+	return nil
 }
 
-func asText(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+// whileMoving returns a context that ends once the receiver has taken nothing for
+// the timeout. It asks the kernel, which wakes a writer only when much is free.
+func (s *stream) whileMoving(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func(tcp *net.TCPConn) {
+		for last, still := -1, 0; still < looksPerTimeout; still++ {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(s.Timeout / looksPerTimeout):
+			}
+			if left, err := unacknowledged(tcp); err == nil && left != last {
+				last, still = left, -1
+			}
+		}
+		cancel(fmt.Errorf("%s has taken nothing for %s: %w", s.Server, s.Timeout, context.DeadlineExceeded))
+	}(s.tcp)
+	return ctx, func() { cancel(nil) }
+}
 
 // Confirm implements sender.Confirmer.
 func (s *stream) Confirm(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	if !s.unconfirmed {
+		return nil
+	}
+	ctx, cancel := s.whileMoving(ctx)
 	defer cancel()
 	for s.unconfirmed {
 		left, err := unacknowledged(s.tcp)
@@ -122,7 +149,7 @@ func (s *stream) Confirm(ctx context.Context) error {
 			select {
 			case <-time.After(confirmPace):
 			case <-ctx.Done():
-				return fmt.Errorf("%s has not taken the last %d bytes: %w", s.Address, left, ctx.Err())
+				return fmt.Errorf("the last %d bytes are not acknowledged: %w", left, context.Cause(ctx))
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"time"
 
@@ -33,7 +32,7 @@ var UDPSinkType = component.Type[component.SinkOptions]{
 
 // Remote is the options of every sink that writes to a socket.
 type Remote struct {
-	Address string `option:"address,required" help:"The receiver, as HOST:PORT."`
+	Server string `option:"server,required" help:"The receiver, as HOST:PORT."`
 	sender.Timeouts
 	codec.Line
 }
@@ -76,18 +75,19 @@ type sink struct {
 
 func (o Remote) build(env component.Env, network string, security secure.TLS, frame framing) (*sink, error) {
 	s := &sink{Remote: o, network: network, frame: frame}
-	s.sender = sender.New(sender.Options{Batch: sender.Limits{Size: codec.BlockSize}}, o.Timeouts)
-	var addressErr, tlsErr error
-	host, port, err := net.SplitHostPort(o.Address)
-	if err != nil || host == "" || port == "" {
-		addressErr = fmt.Errorf("expected HOST:PORT, such as logs.example.com:514, not %q", o.Address)
+	timeouts := o.Timeouts
+	if network == "tcp" {
+		timeouts = sender.Timeouts{} // a stream waits for as long as bytes move
 	}
+	s.sender = sender.New(sender.Options{Batch: sender.Limits{Size: codec.BlockSize}}, timeouts)
+	host, _, serverErr := sender.SplitServer(o.Server)
+	var tlsErr error
 	if security.On() {
 		if s.tls, tlsErr = security.Config(env); s.tls.ServerName == "" {
 			s.tls.ServerName = host
 		}
 	}
-	return s, errors.Join(component.InOption(addressErr, "address"), tlsErr)
+	return s, errors.Join(serverErr, tlsErr, o.CheckTimeout())
 }
 
 func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/component"
 	"sluice/internal/intaketest"
@@ -19,7 +20,7 @@ import (
 
 func syslogSinkOptions(address string) *SyslogSink {
 	o := SyslogSinkType.Options().(*SyslogSink)
-	o.Address = address
+	o.Server = address
 	return o
 }
 
@@ -60,6 +61,8 @@ func TestWhatTheSyslogSinkSends(t *testing.T) {
 
 	check(old, old+"\n", nil)
 	check(old, old+"\n", nil, parse, &step.Time{Field: "timestamp"})
+	check(old, "<134>1 2026-02-05T07:08:09Z edge sshd 7 - - in\n", func(o *SyslogSink) { o.Facility, o.Hostname = "local0", "edge" }, parse)
+	check(old, "<38>1 2026-02-05T07:08:09Z db1 sshd 7 - - in\n", func(o *SyslogSink) { o.RFC = "5424" }, parse)
 	check(old, header+old+"\n", func(o *SyslogSink) { o.Relay = false })
 	check(old, "<38>1 2026-02-05T07:08:09Z db1 sshd 7 - - out\n", nil, parse, set("message", "out"))
 	check(`<38>1 - h a - m [i k="\]"] in`, `<38>1 2026-03-01T12:00:00.005Z h a - m [i k="\]"] out`+"\n", nil, parse, set("message", "out"))
@@ -90,7 +93,7 @@ func TestABadSeverity(t *testing.T) {
 
 func TestAReceiverThatGoesAwayLosesNothing(t *testing.T) {
 	l, o := listenTCP(t), TCPSinkType.Options().(*TCPSink)
-	o.Address = l.Addr().String()
+	o.Server = l.Addr().String()
 	rig := sinktest.Must(t, o)
 	w := rig.Open()
 	must(t, rig.Add("one").Write(w))
@@ -115,7 +118,7 @@ func TestAReceiverThatGoesAwayLosesNothing(t *testing.T) {
 
 func TestAReceiverThatNeverReadsTimesOut(t *testing.T) {
 	o := TCPSinkType.Options().(*TCPSink)
-	o.Address, o.Timeout = listenTCP(t).Addr().String(), 200e6
+	o.Server, o.Timeout = listenTCP(t).Addr().String(), 200e6
 	rig := sinktest.Must(t, o).Add(strings.Repeat("x", 8<<20))
 	if err := rig.Deliver(); err == nil || rig.Waiting() != 1 {
 		t.Errorf("got %v, and %d wait", err, rig.Waiting())
@@ -141,7 +144,7 @@ func TestUDPSink(t *testing.T) {
 	in, source, o := new(intaketest.Intake), UDPSourceType.Options().(*UDPSource), UDPSinkType.Options().(*UDPSink)
 	source.Listen = anyPort
 	address, stop := in.Listen(t, source)
-	o.Address = address
+	o.Server = address
 	rig := sinktest.Must(t, o).Add("a", strings.Repeat("x", 70_000), "b\nc")
 	rig.MustDeliver()
 	expect(t, in, "a", "b\nc")
@@ -154,4 +157,18 @@ func TestUDPSink(t *testing.T) {
 			t.Errorf("with nothing listening: %v, and %d wait", err, rig.Waiting())
 		}
 	}
+}
+
+func TestASlowReceiverIsWaitedFor(t *testing.T) {
+	l, o := listenTCP(t), TCPSinkType.Options().(*TCPSink)
+	o.Server, o.Timeout = l.Addr().String(), time.Second
+	go func() {
+		conn, err := l.Accept()
+		for err == nil {
+			time.Sleep(20 * time.Millisecond)
+			_, err = io.CopyN(io.Discard, conn, 64<<10)
+		}
+		vfs.Release(conn)
+	}()
+	sinktest.Must(t, o).Add(strings.Repeat("x", 6<<20)).MustDeliver()
 }

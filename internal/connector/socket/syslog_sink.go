@@ -23,7 +23,7 @@ var SyslogSinkType = component.Type[component.SinkOptions]{
 	Name:    "syslog",
 	Summary: "Send syslog messages by TCP, TLS or UDP.",
 	Options: func() component.SinkOptions {
-		return &SyslogSink{Remote: defaultRemote(), Protocol: "tcp", Relay: true, RFC: "5424", Timezone: "UTC"}
+		return &SyslogSink{Remote: defaultRemote(), Protocol: "tcp", Relay: true, Timezone: "UTC"}
 	},
 }
 
@@ -33,8 +33,8 @@ type SyslogSink struct {
 	Protocol string             `option:"protocol" choices:"tcp,udp" help:"How the messages travel."`
 	TLS      secure.TLS         `option:"tls" help:"Connect with TLS."`
 	Framing  string             `option:"framing" choices:"newline,octet_counted" help:"Over TCP. By default newline, or with tls octet_counted."`
-	Relay    bool               `option:"relay" help:"Send a record that arrived as a syslog message, and that no step has changed, as it is."`
-	RFC      string             `option:"rfc" choices:"5424,3164" help:"The header that other records are given."`
+	Relay    bool               `option:"relay" help:"Send a record that arrived as a syslog message, and that no step has changed, as it is. Setting any part of the header turns this off."`
+	RFC      string             `option:"rfc" choices:"5424,3164" help:"The form of the header. By default 5424, and a relayed message keeps its own."`
 	Timezone string             `option:"timezone" help:"The zone of the time in that header."`
 	Facility component.Template `option:"facility" help:"A name or number. By default what the syslog step found, or user."`
 	Severity component.Template `option:"severity" help:"A name or number. By default what the syslog step found, or info."`
@@ -55,7 +55,9 @@ func (o *SyslogSink) Build(env component.Env) (component.Sink, error) {
 	}
 	s, err := o.build(env, o.Protocol, o.TLS, frame)
 	zone, zoneErr := timefmt.Zone(o.Timezone)
-	return &syslogSink{s, *o, zone}, errors.Join(err, misfit, component.InOption(zoneErr, "timezone"))
+	options := *o
+	options.Relay = o.Relay && o.RFC == "" && o.Facility+o.Severity+o.Hostname+o.App == ""
+	return &syslogSink{s, options, zone}, errors.Join(err, misfit, component.InOption(zoneErr, "timezone"))
 }
 
 type syslogSink struct {
