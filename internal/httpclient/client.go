@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,11 +29,12 @@ import (
 
 // Options is the options of every connector that is an HTTP client.
 type Options struct {
-	URL      []string         `option:"url,required" help:"The server. Of several, the next is used when one fails."`
-	Username string           `option:"username" help:"For basic authentication."`
-	Password component.Secret `option:"password" help:"For basic authentication."`
-	Kerberos secure.Kerberos  `option:"kerberos" help:"Authenticate with SPNEGO."`
-	TLS      secure.TLS       `option:"tls" help:"Settings for https."`
+	URL       []string         `option:"url,required" help:"The server. Of several, the next is used when one fails."`
+	Username  string           `option:"username" help:"For basic authentication."`
+	Password  component.Secret `option:"password" help:"For basic authentication."`
+	Kerberos  secure.Kerberos  `option:"kerberos" help:"Authenticate with SPNEGO."`
+	TLS       secure.TLS       `option:"tls" help:"Settings for https."`
+	Cleartext bool             `option:"allow_cleartext_password" help:"Allow a password or token over http:// to another host."`
 	sender.Timeouts
 }
 
@@ -47,6 +49,7 @@ type Client struct {
 	http    http.Client
 	header  http.Header
 	secrets []string
+	exposed error // why no credential may be sent
 
 	login    *secure.Login
 	mu       sync.Mutex
@@ -59,16 +62,19 @@ func (o Options) Build(env component.Env) (*Client, error) {
 	config, tlsErr := o.TLS.Config(env)
 	var loginErr error
 	c.login, loginErr = o.Kerberos.Build(env)
-	errs := []error{tlsErr, loginErr}
+	errs := []error{tlsErr, loginErr, o.CheckTimeout()}
 	for i, text := range o.URL {
-		u, err := o.parseURL(text)
+		u, err := ParseURL(text, o.TLS)
+		if err == nil && u.Scheme == "http" && !o.Cleartext && !sender.IsLoopback(u.Hostname()) {
+			c.exposed = component.InOption(errCleartext, "url", i)
+		}
 		c.urls, errs = append(c.urls, u), append(errs, component.InOption(err, "url", i))
 	}
 	if (o.Username == "") != (o.Password == "") {
 		errs = append(errs, errors.New("username and password go together"))
 	} else if o.Username != "" {
 		c.secrets = append(c.secrets, string(o.Password))
-		c.Authorize("Basic", component.Secret(base64.StdEncoding.EncodeToString([]byte(o.Username+":"+string(o.Password)))))
+		errs = append(errs, c.Authorize("Basic", component.Secret(base64.StdEncoding.EncodeToString([]byte(o.Username+":"+string(o.Password))))))
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig, transport.ResponseHeaderTimeout, transport.WriteBufferSize = config, o.Timeout, 64<<10
@@ -78,13 +84,18 @@ func (o Options) Build(env component.Env) (*Client, error) {
 	return c, errors.Join(errs...)
 }
 
-func (o Options) parseURL(text string) (*url.URL, error) {
+var errCleartext = errors.New("the password or token would be sent in the clear; use https://, or else set `allow_cleartext_password: true`")
+
+// ParseURL checks a server's URL. No error quotes it.
+func ParseURL(text string, security secure.TLS) (*url.URL, error) {
 	switch u, err := url.Parse(text); {
 	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
 		return nil, errors.New("a URL looks like https://host:port/path")
+	case u.Port() != "" && sender.Port(u.Port()) == 0:
+		return nil, errors.New("a port is from 1 to 65535")
 	case u.User != nil:
-		return nil, errors.New("give credentials as username and password, not in the URL")
-	case u.Scheme == "http" && o.TLS.On():
+		return nil, errors.New("give credentials as options, such as username and password, not in the URL")
+	case u.Scheme == "http" && security.On():
 		return nil, errors.New("tls is set, but this URL would send in the clear; start it with https://")
 	default:
 		return u, nil
@@ -92,13 +103,32 @@ func (o Options) parseURL(text string) (*url.URL, error) {
 }
 
 // Authorize sends `Authorization: scheme credential` with every request. Call it before the first.
-func (c *Client) Authorize(scheme string, credential component.Secret) {
+func (c *Client) Authorize(scheme string, credential component.Secret) error {
 	c.header.Set("Authorization", scheme+" "+string(credential))
 	c.secrets = append(c.secrets, string(credential))
+	return c.exposed
 }
 
 // Hide keeps a credential that the caller sends itself out of errors. Call it before the first request.
 func (c *Client) Hide(secret string) { c.secrets = append(c.secrets, secret) }
+
+// HideURLs keeps the URLs' paths and queries out of errors, whole or in part. Call it before the first request.
+func (c *Client) HideURLs() {
+	const minSecret = 8 // hiding shorter parts would garble errors
+	for _, u := range c.urls {
+		if u == nil {
+			continue
+		}
+		query, _ := url.QueryUnescape(u.RawQuery) // if it fails, a server cannot do it either
+		for _, text := range []string{u.RequestURI(), u.EscapedPath(), u.RawQuery, u.Path, query} {
+			for _, part := range append([]string{text}, strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("/?&=", r) })...) {
+				if len(part) >= minSecret {
+					c.Hide(part)
+				}
+			}
+		}
+	}
+}
 
 // Request is one call.
 type Request struct {
@@ -117,6 +147,8 @@ type StatusError struct {
 	Status int
 	Header http.Header
 	Body   []byte // its start
+
+	NeedsTLS bool // the port speaks TLS, and the request was plain
 }
 
 func (e *StatusError) Error() string {
@@ -124,12 +156,15 @@ func (e *StatusError) Error() string {
 		http.StatusUnauthorized: " (the credentials are missing or wrong)",
 		http.StatusForbidden:    " (no permission: the credentials do not allow this)",
 	}[e.Status]
+	if e.NeedsTLS {
+		hint = " (this port speaks TLS; start the url with https://)"
+	}
 	return fmt.Sprintf("%s answered %d %s%s: %.300s", e.Host, e.Status, http.StatusText(e.Status), hint, strings.Join(strings.Fields(string(e.Body)), " "))
 }
 
 // Blame marks as a sender.Refusal a status that blames what was sent.
 func Blame(err error) error {
-	if status := new(StatusError); errors.As(err, &status) {
+	if status := new(StatusError); errors.As(err, &status) && !status.NeedsTLS {
 		switch status.Status {
 		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 			return sender.Refusal{Err: err}
@@ -179,12 +214,14 @@ func (c *Client) Open(ctx context.Context, r Request) (*http.Response, error) {
 		c.logOut()
 	}
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorReply)) // the status says enough
-	// Servers like to quote the request that they refuse.
-	for _, secret := range c.secrets {
-		body = bytes.ReplaceAll(body, []byte(secret), []byte("[hidden]"))
-	}
-	return nil, &StatusError{request.URL.Host, reply.StatusCode, reply.Header, body}
+	needsTLS := reply.StatusCode == http.StatusBadRequest && request.URL.Scheme == "http" && slices.ContainsFunc(tlsComplaints, func(words string) bool {
+		return bytes.Contains(body, []byte(words)) && !bytes.Contains(r.Body, []byte(words)) // or it only quotes a record
+	})
+	return nil, &StatusError{request.URL.Host, reply.StatusCode, reply.Header, []byte(secure.Redact(string(body), c.secrets...)), needsTLS}
 }
+
+// tlsComplaints is how Go, nginx, Apache and Tomcat answer plain HTTP on a TLS port.
+var tlsComplaints = []string{"HTTP request to an HTTPS server", "HTTP request was sent to HTTPS port", "plain HTTP to an SSL-enabled", "port requires TLS"}
 
 var packers = sync.Pool{New: func() any {
 	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid

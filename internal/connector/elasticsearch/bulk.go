@@ -50,7 +50,7 @@ func (b *bulk) Send(ctx context.Context, batch sender.Batch) (err error) {
 		request.Query.Set("pipeline", b.Pipeline)
 	}
 	if b.reply, err = b.http.Do(ctx, request, b.reply[:0]); err == nil {
-		return b.read(b.reply)
+		return b.read(b.reply, index == "")
 	}
 	b.body = nil // after an early answer, the transport may still be reading it
 	// A bad document has an item of its own, so a 400 for the whole request is no record's fault.
@@ -61,7 +61,7 @@ func (b *bulk) Send(ctx context.Context, batch sender.Batch) (err error) {
 }
 
 // read returns nil or sender.Results, or else an error if the reply cannot be trusted.
-func (b *bulk) read(reply []byte) error {
+func (b *bulk) read(reply []byte, manyIndices bool) error {
 	if bytes.Contains(reply[:min(len(reply), 64)], []byte(`"errors":false`)) && bytes.HasSuffix(reply, []byte("}]}")) {
 		return nil
 	}
@@ -70,25 +70,26 @@ func (b *bulk) read(reply []byte) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the reply: %w", err)
 	}
-	failed := member(v, "errors")
+	failed := v.Member("errors")
 	if failed.Kind() != record.KindBool {
 		return errors.New("the reply is not that of a bulk request; is the url right?")
 	} else if !failed.Bool() {
 		return nil
 	}
-	items := member(v, "items").List()
+	items := v.Member("items").List()
 	results := make(sender.Results, len(items))
 	for i, item := range items {
-		results[i] = judge(member(item, "create"))
+		results[i] = judge(item.Member("create"))
+	}
+	// While no index accepts, the fault may be in the credentials or the cluster.
+	if manyIndices && slices.Contains(results, nil) {
+		for i, item := range items {
+			if results[i] != nil && indexIsShut(item.Member("create")) {
+				results[i] = sender.Refusal{Err: results[i]}
+			}
+		}
 	}
 	return results
-}
-
-func member(object record.Value, name string) record.Value {
-	if i := record.IndexExact(object.Map(), name); i >= 0 {
-		return object.Map()[i].Value
-	}
-	return record.Value{}
 }
 
 // clusterFaults come with status 400, though any other document would meet them too.
@@ -98,17 +99,17 @@ var clusterFaults = []string{
 
 // judge says who is to blame for one item, if it failed.
 func judge(item record.Value) error {
-	status, cause := member(item, "status").Int(), member(item, "error")
-	kind := member(cause, "type").Text()
+	status, cause := item.Member("status").Int(), item.Member("error")
+	kind := cause.Member("type").Text()
 	if status/100 == 2 || status == http.StatusConflict && kind == "version_conflict_engine_exception" {
 		return nil // a conflict is this very record, from an earlier try
 	}
-	text := kind + ": " + member(cause, "reason").Text()
+	text := kind + ": " + cause.Member("reason").Text()
 	// The reason for a bad value quotes that, and a record's text must not steer its own fate.
 	unparsable := strings.HasSuffix(kind, "parsing_exception")
 	inCluster := !unparsable && slices.ContainsFunc(clusterFaults, func(fault string) bool { return strings.Contains(text, fault) })
-	inProcessor := kind == "fail_processor_exception" || !member(member(cause, "header"), "processor_type").IsNull()
-	if deeper := member(member(cause, "caused_by"), "reason").Text(); deeper != "" {
+	inProcessor := kind == "fail_processor_exception" || !cause.Member("header").Member("processor_type").IsNull()
+	if deeper := cause.Member("caused_by").Member("reason").Text(); deeper != "" {
 		text += ": " + deeper
 	}
 	err := fmt.Errorf("the server answered %d: %.500s", status, text)
@@ -116,4 +117,14 @@ func judge(item record.Value) error {
 		return sender.Refusal{Err: err}
 	}
 	return err
+}
+
+// indexIsShut reports whether an item failed because its index is forbidden, missing, closed or read-only.
+func indexIsShut(item record.Value) bool {
+	status, cause := item.Member("status").Int(), item.Member("error")
+	// Older servers answer 403 for a full disk, which is block 12 and lifts by itself.
+	if strings.Contains(cause.Member("reason").Text(), "/12/") {
+		return false
+	}
+	return status == http.StatusForbidden || status == http.StatusNotFound || cause.Member("type").Text() == "index_closed_exception"
 }

@@ -70,9 +70,9 @@ func (o *Options) Build(env component.Env) (component.Sink, error) {
 	case o.Username != "" || o.Kerberos.On():
 		errs[3] = component.InOption(errors.New("give only one of api_key, username and kerberos"), "api_key")
 	case strings.Contains(key, ":"):
-		s.http.Authorize("ApiKey", component.Secret(base64.StdEncoding.EncodeToString([]byte(key))))
+		errs[3] = s.http.Authorize("ApiKey", component.Secret(base64.StdEncoding.EncodeToString([]byte(key))))
 	default:
-		s.http.Authorize("ApiKey", o.APIKey)
+		errs[3] = s.http.Authorize("ApiKey", o.APIKey)
 	}
 	return s, errors.Join(errs[:]...)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"sluice/component"
+	"sluice/internal/sender"
 	"sluice/record"
 )
 
@@ -127,6 +129,8 @@ type ledger struct {
 	component.Ledger
 	rejected []string
 }
+
+func (*ledger) Notes() component.Notes { return nil }
 
 func (l *ledger) Reject(_ *component.Chunk, index int, _ error) {
 	l.rejected = append(l.rejected, fmt.Sprint(index))
@@ -276,4 +280,22 @@ func TestProbe(t *testing.T) {
 	check(403, "security_exception", `{"has_all_requested":false}`, "create_doc privilege on logs")
 	check(401, "", "", "credentials are missing or wrong")
 	check(200, "<html>", "", "not as Elasticsearch")
+}
+
+func TestOneShutIndexBlocksNoOther(t *testing.T) {
+	check := func(other, failure string, dead bool) {
+		t.Helper()
+		var results sender.Results
+		err := new(bulk).read(fmt.Appendf(nil, `{"errors":true,"items":[{"create":{%s}},{"create":{%s}}]}`, other, failure), true)
+		if !errors.As(err, &results) || errors.As(results[1], new(sender.Refusal)) != dead {
+			t.Errorf("%s beside %s gives %#v", failure, other, err)
+		}
+	}
+	const taken = `"status":201`
+	check(taken, `"status":403`, true)
+	check(taken, `"status":404`, true)
+	check(taken, `"status":400,"error":{"type":"index_closed_exception"}`, true)
+	check(taken, `"status":429`, false)
+	check(taken, `"status":403,"error":{"reason":"blocked by: [FORBIDDEN/12/index read-only / allow delete (api)]"}`, false)
+	check(`"status":403`, `"status":403`, false)
 }

@@ -68,7 +68,10 @@ type cluster struct {
 // build settles how to reach a location, and touches no network. pathOption is where the user gave it.
 func (o Connection) build(env component.Env, at location, pathOption string) (*cluster, error) {
 	c := &cluster{scheme: at.scheme, user: cmp.Or(o.Username, os.Getenv("HADOOP_USER_NAME")), timeout: o.Timeout}
-	var err error
+	err := o.CheckTimeout()
+	if err != nil {
+		return nil, err
+	}
 	if c.conf, err = loadConf(env, o.ConfDir); err == nil {
 		c.newFiles, err = c.conf.newFiles()
 	}

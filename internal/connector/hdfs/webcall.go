@@ -14,6 +14,7 @@ import (
 
 	"sluice/component"
 	"sluice/internal/httpclient"
+	"sluice/internal/secure"
 )
 
 // This file takes a WebHDFS call to the active namenode, and on to a datanode.
@@ -113,9 +114,7 @@ func (w *web) describe(err error) error {
 	if !errors.As(err, &answer) {
 		return err
 	}
-	if w.token != "" {
-		answer.Body = []byte(strings.ReplaceAll(string(answer.Body), w.token, "[hidden]"))
-	}
+	answer.Body = []byte(secure.Redact(string(answer.Body), w.token))
 	var body struct {
 		RemoteException struct{ Exception, Message string }
 	}

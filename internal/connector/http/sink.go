@@ -1,6 +1,7 @@
 package http
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -61,8 +62,9 @@ const minSecret = 12
 func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
 	client, err := o.Options.Build(env)
 	s, errs := &sink{options: *o, client: client, header: http.Header{}}, []error{err}
+	client.HideURLs()
 	if o.Token != "" {
-		client.Authorize("Bearer", o.Token)
+		errs = append(errs, client.Authorize("Bearer", o.Token))
 	}
 	if o.Token != "" && o.Username != "" {
 		errs = append(errs, component.InOption(errors.New("give a token or a username, not both"), "token"))
@@ -128,9 +130,19 @@ func (s *sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 		e.layout, e.contentType = asBody, typeJSON
 	case format.JSON:
 		e.contentType = typeJSONLines
+	default:
+		e.write = func(dst []byte, r *record.Record, _ *record.Arena) ([]byte, error) {
+			data, err := format.Append(dst, r)
+			if err == nil && bytes.IndexByte(data[len(dst):], '\n') >= 0 {
+				err = errSeveralLines
+			}
+			return data, err
+		}
 	}
 	return e, err
 }
+
+var errSeveralLines = errors.New("the record has several lines, and would arrive as several records; set `format: json`")
 
 type encoder struct {
 	layout, contentType string
@@ -153,14 +165,24 @@ func (s *sink) Open(_ context.Context, ledger component.Ledger) (component.Write
 	return s.sender.Writer(&destination{sink: s}, ledger), nil
 }
 
-// Probe sends HEAD. Many servers have no such method, so only a verdict on the credentials counts.
+// Probe sends HEAD. Many servers have no such method, so a refusal counts only if any request would meet it.
 func (s *sink) Probe(ctx context.Context) error {
 	defer s.client.Close()
 	_, err := s.client.Do(ctx, httpclient.Request{Method: http.MethodHead, Header: s.header}, nil)
-	if status := new(httpclient.StatusError); errors.As(err, &status) && status.Status != http.StatusUnauthorized && status.Status != http.StatusForbidden {
-		return nil
+	status := new(httpclient.StatusError)
+	if !errors.As(err, &status) {
+		return err
 	}
-	return err
+	switch code := status.Status; {
+	case code == http.StatusBadRequest: // a reply to HEAD has no body to say why
+		_, err = s.client.Do(ctx, httpclient.Request{Method: http.MethodOptions, Header: s.header}, nil)
+		if errors.As(err, &status) && status.NeedsTLS {
+			return err
+		}
+	case code/100 == 3, code == http.StatusUnauthorized, code == http.StatusForbidden, code >= 500 && code != http.StatusNotImplemented:
+		return err
+	}
+	return nil
 }
 
 type destination struct {

@@ -27,7 +27,7 @@ func receiver(t *testing.T, status func(r *http.Request, body string) int) (*Sin
 		body, _ := io.ReadAll(r.Body)
 		if status != nil {
 			if code := status(r, string(body)); code != http.StatusOK {
-				http.Error(w, fmt.Sprint("refused: ", r.Header["Authorization"], r.Header["X-Key"]), code)
+				http.Error(w, fmt.Sprint("refused: ", r.Header["Authorization"], r.Header["X-Key"], r.URL), code)
 				return
 			}
 		}
@@ -35,7 +35,7 @@ func receiver(t *testing.T, status func(r *http.Request, body string) int) (*Sin
 	}))
 	t.Cleanup(mock.Close)
 	o := SinkType.Options().(*SinkOptions)
-	o.URL = []string{mock.URL + "/hook/path-is-a-key"}
+	o.URL = []string{mock.URL + "/hook/path-is-a-key?k=query-is-a-key"}
 	return o, func() []string {
 		mu.Lock()
 		defer mu.Unlock()
@@ -89,6 +89,9 @@ func TestMistakesInOptions(t *testing.T) {
 	check(func(o *SinkOptions) { o.Body = `{"text": hello ${message}}` }, "not valid JSON")
 	check(func(o *SinkOptions) { o.Headers = header("X-A", "${message}") }, "the same for every record")
 	check(func(o *SinkOptions) { o.Headers = header("X-A", "a\r\nB: c") }, "cannot hold a line end")
+	check(func(o *SinkOptions) { o.Timeout = 0 }, "more than zero")
+	check(func(o *SinkOptions) { o.URL = []string{"http://localhost:99999"} }, "65535")
+	check(func(o *SinkOptions) { o.URL, o.Token = []string{"http://logs.invalid"}, "t" }, "allow_cleartext_password") // nothing is sent
 }
 
 func TestWrongCredentialsAreTheSinksFault(t *testing.T) {
@@ -132,5 +135,33 @@ func TestFromSinkToSource(t *testing.T) {
 	must(t, rig.Sink.(component.Prober).Probe(t.Context()))
 	if rig.MustDeliver(); !slices.Equal(s.Texts(), []string{"a", "b"}) {
 		t.Errorf("got %q", s.Texts())
+	}
+}
+
+func TestWhatFailsAProbe(t *testing.T) {
+	for status, fails := range map[int]bool{301: true, 400: false, 405: false, 500: true, 501: false} {
+		o, _ := receiver(t, func(*http.Request, string) int { return status })
+		if err := sinktest.Must(t, o).Sink.(component.Prober).Probe(t.Context()); (err != nil) != fails {
+			t.Errorf("%d gives %v", status, err)
+		}
+	}
+}
+
+func TestPlainHTTPAtATLSPortIsTheSinksFault(t *testing.T) {
+	mock := httptest.NewTLSServer(http.NotFoundHandler())
+	defer mock.Close()
+	o := SinkType.Options().(*SinkOptions)
+	o.URL = []string{"http://" + mock.Listener.Addr().String()}
+	rig := sinktest.Must(t, o).Add("a")
+	if rig.Sink.(component.Prober).Probe(t.Context()) == nil || rig.Deliver() == nil || len(rig.Dead) > 0 {
+		t.Errorf("the probe or the delivery passed; %q are dead", rig.Dead)
+	}
+}
+
+func TestSeveralLinesAreNotSplit(t *testing.T) {
+	o, taken := receiver(t, nil)
+	rig := sinktest.Must(t, o).Add("a\nb", "c")
+	if rig.MustDeliver(); !slices.Equal(taken(), []string{typeText + " c\n"}) || len(rig.Dead) != 1 {
+		t.Errorf("%q arrived, and %q are dead", taken(), rig.Dead)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
+	"sluice/internal/secure"
 	"sluice/internal/vfs"
 )
 
@@ -110,13 +111,8 @@ func (c *client) explain(verb, bucket, key string, err error) error {
 	case r.StatusCode == 0:
 		return fmt.Errorf("%s: %w", what, err)
 	}
-	text := r.Message
 	used, _ := c.keys.GetWithContext(nil) // the request was signed, so it is at hand
-	for _, secret := range []string{used.SessionToken, used.SecretAccessKey, used.AccessKeyID} {
-		if secret != "" { // servers like to quote the request that they refuse
-			text = strings.ReplaceAll(text, secret, "[hidden]")
-		}
-	}
+	text := secure.Redact(r.Message, used.SessionToken, used.SecretAccessKey, used.AccessKeyID)
 	text = fmt.Sprintf("%s: %s: %.300s", what, r.Code, strings.Join(strings.Fields(text), " "))
 	if hint := hints[r.Code]; hint != "" {
 		return fmt.Errorf("%s (%s)", text, hint)

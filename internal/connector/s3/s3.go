@@ -16,6 +16,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"sluice/component"
+	"sluice/internal/httpclient"
 	"sluice/internal/secure"
 	"sluice/internal/sender"
 )
@@ -48,7 +49,7 @@ type service struct {
 
 func (o Connection) build(env component.Env) (*service, error) {
 	s := &service{Connection: o}
-	var urlErr, tlsErr, keyErr, timeoutErr error
+	var urlErr, tlsErr, keyErr error
 	s.url, urlErr = o.parseEndpoint()
 	s.tls, tlsErr = o.TLS.Config(env)
 	switch {
@@ -59,23 +60,15 @@ func (o Connection) build(env component.Env) (*service, error) {
 	case o.InstanceRole && o.AccessKey != "":
 		keyErr = component.InOption(errors.New("give either instance_role or a key"), "instance_role")
 	}
-	if o.Timeout <= 0 {
-		timeoutErr = component.InOption(errors.New("the timeout must be more than zero"), "timeout")
-	}
-	return s, errors.Join(component.InOption(urlErr, "endpoint"), tlsErr, keyErr, timeoutErr)
+	return s, errors.Join(component.InOption(urlErr, "endpoint"), tlsErr, keyErr, o.CheckTimeout())
 }
 
 func (o Connection) parseEndpoint() (*url.URL, error) {
-	switch u, err := url.Parse(cmp.Or(o.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), defaultEndpoint)); {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || len(u.Path) > 1 || u.RawQuery != "":
+	u, err := httpclient.ParseURL(cmp.Or(o.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), defaultEndpoint), o.TLS)
+	if err == nil && (len(u.Path) > 1 || u.RawQuery != "") {
 		return nil, errors.New("an endpoint looks like https://host:port, with no bucket in it")
-	case u.User != nil:
-		return nil, errors.New("give credentials as access_key and secret_key, not in the endpoint")
-	case u.Scheme == "http" && o.TLS.On():
-		return nil, errors.New("tls is set, but this endpoint would send in the clear; start it with https://")
-	default:
-		return u, nil
 	}
+	return u, err
 }
 
 // splitPath parts s3://bucket/key.

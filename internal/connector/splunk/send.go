@@ -32,10 +32,9 @@ type destination struct {
 	channel string
 	body    []byte
 
-	acknowledges bool
-	pending      []uint64
-	server       *url.URL // that gave those ids, and alone knows of them
-	cookies      []string // by which a load balancer finds it again
+	pending []uint64
+	server  *url.URL // that gave those ids, and alone knows of them
+	cookies []string // by which a load balancer finds it again
 }
 
 func (d *destination) Send(ctx context.Context, b sender.Batch) error {
@@ -62,9 +61,10 @@ func (d *destination) Send(ctx context.Context, b sender.Batch) error {
 	}
 	answer, err := d.post(ctx, endpoint, query, body)
 	if answer.AckID != nil {
-		d.acknowledges, d.pending = true, append(d.pending, *answer.AckID)
+		d.pending = append(d.pending, *answer.AckID)
 	}
 	if d.body = body; err == nil {
+		d.unacknowledging = answer.AckID == nil
 		return nil
 	}
 	d.body = nil // after an early refusal, the transport may still be reading it
@@ -93,8 +93,9 @@ func (d *destination) blame(err error, answer reply, n int, endpoint string) err
 		return sender.Refusal{Err: err}
 	}
 	results := sender.Results(slices.Repeat([]error{sender.ErrNotTried}, n))
-	// Those before it are taken, but with no id they could never be confirmed.
-	if !d.acknowledges || answer.AckID != nil {
+	// Those before it are taken, but with no id they could never be confirmed. While it
+	// is unknown whether the token needs that, a repeat is better than a loss.
+	if d.unacknowledging || answer.AckID != nil {
 		clear(results[:*answer.Invalid])
 	}
 	results[*answer.Invalid] = sender.Refusal{Err: err}

@@ -42,13 +42,14 @@ type SinkOptions struct {
 	codec.Line
 	Compression string        `option:"compression" choices:"none,gzip" help:"How each request is packed."`
 	AckTimeout  time.Duration `option:"ack_timeout" help:"If the token has indexer acknowledgement: how long to wait for it before sending again."`
+	Cleartext   bool          `option:"allow_cleartext_password" help:"Allow the token over http:// to another host."`
 	sender.Options
 	sender.Timeouts
 }
 
 // Build implements component.SinkOptions.
 func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
-	http := httpclient.Options{URL: slices.Clone(o.URL), TLS: o.TLS, Timeouts: o.Timeouts}
+	http := httpclient.Options{URL: slices.Clone(o.URL), TLS: o.TLS, Cleartext: o.Cleartext, Timeouts: o.Timeouts}
 	var errs []error
 	for i, text := range o.URL {
 		// People paste a URL with the endpoint in it as often as one without.
@@ -58,7 +59,7 @@ func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
 		}
 	}
 	client, err := http.Build(env)
-	client.Authorize("Splunk", o.Token)
+	errs = append(errs, client.Authorize("Splunk", o.Token))
 	if o.Endpoint == "raw" && len(o.Fields) > 0 {
 		errs = append(errs, component.InOption(errors.New("the raw endpoint takes no fields"), "fields"))
 	}
@@ -74,6 +75,9 @@ type sink struct {
 	// The index, if it is the same for every record. It is added when they are
 	// sent, so that correcting it in the config helps those that wait.
 	index string
+
+	// The last request that was taken showed that the token has no indexer acknowledgement.
+	unacknowledging bool
 }
 
 func (s *sink) Open(_ context.Context, ledger component.Ledger) (component.Writer, error) {

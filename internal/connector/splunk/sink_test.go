@@ -59,9 +59,10 @@ func TestWhatIsSent(t *testing.T) {
 
 func TestARefusedEventStopsNoOther(t *testing.T) {
 	f := newFake(t)
-	rig := sinktest.Must(t, sinkOptions(f.url)).Add("a", "refused", "b", "", "refused", "c")
-	f.expect(t, rig, 3, "a", "b", "c")
-	f.expect(t, rig.Add("d", strings.Repeat("x", 1000), "e"), 4, "a", "b", "c", "d", "e")
+	rig := sinktest.Must(t, sinkOptions(f.url)).Add("first")
+	f.expect(t, rig, 0, "first")
+	f.expect(t, rig.Add("a", "refused", "b", "", "refused", "c"), 3, "first", "a", "b", "c")
+	f.expect(t, rig.Add("d", strings.Repeat("x", 1000), "e"), 4, "first", "a", "b", "c", "d", "e")
 }
 
 func TestAnUnknownIndex(t *testing.T) {
@@ -119,6 +120,11 @@ func TestEventsBeforeARefusalAreConfirmedToo(t *testing.T) {
 	o.Batch.Count = 3
 	// The refusal has no id, so d is sent again to get one.
 	f.expect(t, sinktest.Must(t, o).Add("a", "b", "c", "d", "refused", "e"), 1, "a", "b", "c", "d", "d", "e")
+
+	// So it is in the very first request, when nothing is known of the token.
+	f = newFake(t)
+	f.with(func() { f.acks = true })
+	f.expect(t, sinktest.Must(t, sinkOptions(f.url)).Add("a", "refused"), 1, "a", "a")
 }
 
 func TestFromSinkToSource(t *testing.T) {
