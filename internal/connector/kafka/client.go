@@ -68,7 +68,7 @@ func (o Connection) build(env component.Env) (*cluster, error) {
 	case o.Username != "" && o.Mechanism == "plain" && !o.TLS.On() && !o.Cleartext:
 		errs = append(errs, component.InOption(errors.New("plain would send the password in the clear; set `tls: true`, or else `allow_cleartext_password: true`"), "mechanism"))
 	}
-	return c, errors.Join(errs...)
+	return c, errors.Join(append(errs, o.CheckTimeout())...)
 }
 
 // connect returns a client that a broker has accepted. Left alone, a client

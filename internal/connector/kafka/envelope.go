@@ -28,7 +28,7 @@ func (o Wrapping) unwrap(p *flumeevent.Parser, value []byte) (headers []record.A
 		headers, body, err = p.Avro(value)
 	}
 	if err != nil || !o.wraps() {
-		body = view(value)
+		body = record.Borrow(value)
 	}
 	return headers, body, err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"time"
-	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -66,7 +65,7 @@ func parseMessage(m *kgo.Record, data []byte) (millis []byte, err error) {
 	}
 	*m = kgo.Record{Headers: append(m.Headers[:0], kgo.RecordHeader{Key: component.IDAttribute, Value: data[:idLength]})}
 	millis, rest, _ := bytes.Cut(data[idLength:], []byte{' '})
-	n, err := strconv.ParseInt(view(millis), 10, 64)
+	n, err := strconv.ParseInt(record.Borrow(millis), 10, 64)
 	m.Timestamp = time.UnixMilli(n)
 	if m.Key, rest = cutCounted(rest); len(m.Key) == 0 {
 		m.Key = nil // an empty key would send all such records to one partition
@@ -75,7 +74,7 @@ func parseMessage(m *kgo.Record, data []byte) (millis []byte, err error) {
 		var name, value []byte
 		name, rest = cutCounted(rest)
 		value, rest = cutCounted(rest)
-		m.Headers = append(m.Headers, kgo.RecordHeader{Key: view(name), Value: value})
+		m.Headers = append(m.Headers, kgo.RecordHeader{Key: record.Borrow(name), Value: value})
 	}
 	if err != nil || len(rest) == 0 {
 		return nil, errNotAMessage
@@ -87,35 +86,32 @@ func parseMessage(m *kgo.Record, data []byte) (millis []byte, err error) {
 // cutCounted undoes appendCounted. If it cannot, nothing is left.
 func cutCounted(data []byte) (text, rest []byte) {
 	digits, rest, _ := bytes.Cut(data, []byte{':'})
-	n, err := strconv.Atoi(view(digits))
+	n, err := strconv.Atoi(record.Borrow(digits))
 	if err != nil || n < 0 || n > len(rest) {
 		return nil, nil
 	}
 	return rest[:n], rest[n:]
 }
 
-// view is b as text, for as long as b is left alone.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
 // addMessage makes an event of m. The text of its attributes lies in the batch, after the value.
 func (c *consumer) addMessage(b *record.Batch, p *partition, m *kgo.Record) {
 	keep := func(data string) string {
 		b.Data = append(b.Data, data...)
-		return view(b.Data[len(b.Data)-len(data):])
+		return record.Borrow(b.Data[len(b.Data)-len(data):])
 	}
 	inner, body, err := c.unwrap(&c.envelopes, m.Value)
 	keep(body)
 	b.Add(len(b.Data)-len(body), len(b.Data))
 	start := len(b.Data)
 	b.Data = strconv.AppendInt(b.Data, m.Offset, 10)
-	offset := view(b.Data[start:])
+	offset := record.Borrow(b.Data[start:])
 	d := record.Detail{Err: err, Attributes: append(b.NewAttributes(5+len(m.Headers)+len(inner)),
 		record.Attribute{Name: topicAttribute, Value: p.topic},
 		record.Attribute{Name: partitionAttribute, Value: p.numberText},
 		record.Attribute{Name: offsetAttribute, Value: offset},
 	)}
 	if m.Key != nil {
-		d.Attributes = append(d.Attributes, record.Attribute{Name: keyAttribute, Value: keep(view(m.Key))})
+		d.Attributes = append(d.Attributes, record.Attribute{Name: keyAttribute, Value: keep(record.Borrow(m.Key))})
 	}
 	for _, h := range inner {
 		if !reserved(h.Name) {
@@ -126,13 +122,13 @@ func (c *consumer) addMessage(b *record.Batch, p *partition, m *kgo.Record) {
 	for _, h := range m.Headers {
 		switch {
 		case h.Key == component.IDAttribute:
-			id = keep(view(h.Value))
+			id = keep(record.Borrow(h.Value))
 		case h.Key == timeHeader:
-			if n, err := strconv.ParseInt(view(h.Value), 10, 64); err == nil {
+			if n, err := strconv.ParseInt(record.Borrow(h.Value), 10, 64); err == nil {
 				millis = n
 			}
 		case !reserved(h.Key) && !slices.ContainsFunc(inner, func(a record.Attribute) bool { return a.Name == h.Key }):
-			d.Attributes = append(d.Attributes, record.Attribute{Name: keep(h.Key), Value: keep(view(h.Value))})
+			d.Attributes = append(d.Attributes, record.Attribute{Name: keep(h.Key), Value: keep(record.Borrow(h.Value))})
 		}
 	}
 	if id == "" {
@@ -140,7 +136,7 @@ func (c *consumer) addMessage(b *record.Batch, p *partition, m *kgo.Record) {
 		start = len(b.Data)
 		b.Data = append(append(append(append(b.Data, p.label...), '/'), offset...), '@')
 		b.Data = strconv.AppendInt(b.Data, m.Timestamp.UnixMilli(), 10)
-		id = view(b.Data[start:])
+		id = record.Borrow(b.Data[start:])
 	}
 	d.Attributes = append(d.Attributes, record.Attribute{Name: component.IDAttribute, Value: id})
 	if millis != -1 { // which means none

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"sluice/component"
 	"sluice/internal/sender"
@@ -22,7 +24,7 @@ const (
 	// So a _time that is further from now than this travels in a header.
 	maxDrift = 30 * time.Minute
 
-	// Finding that a topic is missing takes seconds, so the answer stands for a while.
+	// Producing to a missing topic takes seconds to fail. For this long, the cluster is asked first.
 	missingFor = time.Minute
 )
 
@@ -66,9 +68,10 @@ func (p *producer) Send(ctx context.Context, b sender.Batch) error {
 		clear(p.missing)
 		p.missingSince = now
 	}
-	if p.missing[topic] {
+	if p.missing[topic] && p.absent(ctx, topic) {
 		return sender.Results(slices.Repeat([]error{sender.Refusal{Err: inTopic(topic, kerr.UnknownTopicOrPartition)}}, len(b.Records)))
 	}
+	delete(p.missing, topic)
 	p.messages, p.pending = slices.Grow(p.messages[:0], len(b.Records))[:len(b.Records)], p.pending[:0]
 	earliest, latest := now.Add(-maxDrift).UnixMilli(), now.Add(maxDrift).UnixMilli()
 	clear(p.failures)
@@ -87,19 +90,43 @@ func (p *producer) Send(ctx context.Context, b sender.Batch) error {
 	if p.produce(ctx, p.pending); len(p.failures) == 0 {
 		return nil
 	}
+	// One record with an odd value must not hold up all the others.
+	failed := func(how error) bool {
+		return p.topic.HasValues() && slices.ContainsFunc(p.pending, func(m *kgo.Record) bool { return errors.Is(p.failures[m], how) })
+	}
+	var ofTopic error
+	if failed(kerr.UnknownTopicOrPartition) && p.absent(ctx, topic) {
+		ofTopic, p.missing[topic] = kerr.UnknownTopicOrPartition, true
+	} else if failed(kerr.TopicAuthorizationFailed) && p.mayWriteOthers(ctx, topic) {
+		ofTopic = kerr.TopicAuthorizationFailed
+	}
 	results := make(sender.Results, len(p.messages))
 	for i := range results {
 		err := p.failures[&p.messages[i]]
-		// One record with an odd value must not hold up all the others.
-		unknown := errors.Is(err, kerr.UnknownTopicOrPartition) && p.topic.HasValues()
-		if unknown {
-			p.missing[topic] = true
-		}
-		if results[i] = inTopic(topic, err); unknown || blamesMessage(err) {
+		if results[i] = inTopic(topic, err); err != nil && errors.Is(err, ofTopic) || blamesMessage(err) {
 			results[i] = sender.Refusal{Err: results[i]}
 		}
 	}
 	return results
+}
+
+// absent reports whether the cluster says, now, that it has no such topic.
+func (p *producer) absent(ctx context.Context, topic string) bool {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &topic}}, true
+	reply, err := request.RequestWith(ctx, p.client)
+	return err == nil && len(reply.Topics) == 1 && reply.Topics[0].ErrorCode == kerr.UnknownTopicOrPartition.Code
+}
+
+// mayWriteOthers reports whether the credentials may write another of the sink's topics. If not, they are at fault.
+func (p *producer) mayWriteOthers(ctx context.Context, topic string) bool {
+	request := kmsg.NewPtrMetadataRequest()
+	request.IncludeTopicAuthorizedOperations = true
+	reply, err := request.RequestWith(ctx, p.client)
+	prefix := string(p.Topic)[:strings.IndexAny(string(p.Topic)+"$", "$%")]
+	return err == nil && slices.ContainsFunc(reply.Topics, func(t kmsg.MetadataResponseTopic) bool {
+		return t.Topic != nil && *t.Topic != topic && strings.HasPrefix(*t.Topic, prefix) && t.AuthorizedOperations&(1<<kmsg.ACLOperationWrite) != 0
+	})
 }
 
 func blamesMessage(err error) bool {

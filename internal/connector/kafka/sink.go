@@ -36,6 +36,7 @@ var SinkType = component.Type[component.SinkOptions]{
 type SinkOptions struct {
 	Connection
 	Topic       component.PathTemplate `option:"topic,required" help:"The topic, such as logs or logs-${app}."`
+	AnyTopic    bool                   `option:"any_topic" help:"Allow a topic that starts with a value, so that a record can name, and perhaps create, any topic."`
 	Timezone    string                 `option:"timezone" help:"The zone in which %Y and its kin show _time."`
 	Key         component.Template     `option:"key" help:"Records with one key go to one partition, in order. Those with none are spread over all."`
 	Compression string                 `option:"compression" choices:"none,gzip,snappy,lz4,zstd" help:"How batches are packed."`
@@ -71,7 +72,9 @@ func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
 
 func (s *sink) compileTopic(scope *component.Scope) (*naming.Template, error) {
 	t, err := naming.Compile(s.Topic, scope, naming.Rules{Noun: "topic", Zone: s.zone, Escape: appendLegal})
-	if err == nil {
+	if err == nil && t.StartsWithValue() && !s.AnyTopic {
+		err = errors.New("a record could name any topic; start with fixed text, as in logs-${app}, or else set `any_topic: true`")
+	} else if err == nil {
 		err = checkTopicName(t.Sample(naming.Padded))
 	}
 	return t, component.InOption(err, "topic")
@@ -126,7 +129,7 @@ func (e *encoder) Encode(in []*record.Record, out *component.Chunks) {
 		key, err := e.keyOf(r, out.Arena)
 		if err == nil && topic == "" {
 			name, err = e.appendTopic(name[:0], r, out.Arena)
-			topic = view(name)
+			topic = record.Borrow(name)
 		}
 		if err != nil {
 			out.Fail(r, err)

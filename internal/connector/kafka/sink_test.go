@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"sluice/component"
+	"sluice/internal/sender"
 	"sluice/internal/testcert"
 	"sluice/record"
 )
@@ -22,6 +23,8 @@ type ledger struct {
 	component.Ledger
 	rejected []string
 }
+
+func (*ledger) Notes() component.Notes { return nil }
 
 func (l *ledger) Reject(c *component.Chunk, index int, err error) {
 	l.rejected = append(l.rejected, fmt.Sprintf("%s#%d %v", c.Dest, index, err))
@@ -134,7 +137,7 @@ func TestOneRecordTooLargeFailsAlone(t *testing.T) {
 func TestRecordsChooseTopics(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, 1, kfake.SeedTopics(1, "a_b"))
-	troubles := r.deliver(func(o *SinkOptions) { o.Topic = "${message}" }, lines("logs", "", "__consumer_offsets", "..", "absent", "a/b"))
+	troubles := r.deliver(func(o *SinkOptions) { o.Topic, o.AnyTopic = "${message}", true }, lines("logs", "", "__consumer_offsets", "..", "absent", "a/b"))
 	wantStarts(t, troubles, "the topic needs ${message}", "a record cannot choose", "a topic cannot be named", "absent#0 topic absent: UNKNOWN_TOPIC")
 	sameBag(t, values(append(r.stored("logs"), r.stored("a_b")...)), []string{"logs", "a/b"})
 }
@@ -189,4 +192,23 @@ func TestCredentials(t *testing.T) {
 	check("unknown authority", func(o *SinkOptions) { o.TLS.CAFile = testcert.New(t).CA })
 	check("host:9092", func(o *SinkOptions) { o.Brokers = []string{"a:1,b:2"} })
 	check("cannot be named", func(o *SinkOptions) { o.Topic = "my logs" })
+}
+
+func TestARecordMayNotNameAnyTopic(t *testing.T) {
+	if _, err := buildSink([]string{"localhost:9092"}, func(o *SinkOptions) { o.Topic = "${message}" }); err == nil || !strings.Contains(err.Error(), "any_topic") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestATopicThatAppearsIsUsedAtOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 1)
+	s, e := r.sink(func(o *SinkOptions) { o.Topic = "lo${message}" })
+	out := &component.Chunks{Arena: new(record.Arena)}
+	e.Encode(lines("gs"), out)
+	p := &producer{sink: s.(*sink), client: r.newClient(), failures: map[*kgo.Record]error{}, missing: map[string]bool{"logs": true}, missingSince: time.Now()}
+	must(t, p.Send(t.Context(), sender.Batch{Dest: "logs", Records: [][]byte{out.List[0].Data}}))
+	if !p.mayWriteOthers(t.Context(), "lost") || p.mayWriteOthers(t.Context(), "logs") {
+		t.Error("logs is the one topic that may be written")
+	}
 }
