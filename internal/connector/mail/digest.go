@@ -19,6 +19,7 @@ type digest struct {
 	Lines       []string
 	Opened      time.Time // when its first record arrived
 	Reached     time.Time // when the threshold was, if it has been
+	Withheld    bool      // the server refused what it said, so it only counts
 }
 
 func newDigest(first alert) *digest {
@@ -41,6 +42,12 @@ func (d *digest) add(a alert, show, threshold int) {
 	}
 }
 
+// countOnly returns a digest that holds no text from any record.
+func (d digest) countOnly() *digest {
+	d.ID, d.Subject, d.Lines, d.Withheld = rand.Text(), "Sluice: an alert whose text was refused", nil, true
+	return &d
+}
+
 // printable makes text valid UTF-8, with no control characters but tabs and line feeds.
 func printable(text []byte) string {
 	return strings.Map(func(r rune) rune {
@@ -58,7 +65,9 @@ func (d *digest) body() string {
 	} else {
 		fmt.Fprintf(&b, "%d records, from %s to %s.\n", d.Count, d.First.Format(time.RFC3339), d.Last.Format(time.RFC3339))
 	}
-	if len(d.Lines) > 0 {
+	if d.Withheld {
+		b.WriteString("\nThe mail server refused a mail that quoted them.\n")
+	} else if len(d.Lines) > 0 {
 		fmt.Fprintf(&b, "\n%s\n", strings.Join(d.Lines, "\n"))
 		if more := d.Count - len(d.Lines); more > 0 {
 			fmt.Fprintf(&b, "\n... and %d more.\n", more)

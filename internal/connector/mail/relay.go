@@ -16,6 +16,7 @@ import (
 	"github.com/wneessen/go-mail/smtp"
 
 	"sluice/component"
+	"sluice/internal/secure"
 )
 
 // relay is the SMTP server, and the envelope of every mail.
@@ -74,8 +75,12 @@ func (s *session) connect(ctx context.Context) error {
 		options = append(options, gomail.WithTLSPolicy(gomail.TLSMandatory), gomail.WithTLSConfig(s.tls))
 	}
 	if s.username != "" {
+		plain, login := gomail.SMTPAuthPlain, gomail.SMTPAuthLogin
+		if s.tls == nil { // Build has seen that this is allowed
+			plain, login = gomail.SMTPAuthPlainNoEnc, gomail.SMTPAuthLoginNoEnc
+		}
 		options = append(options, gomail.WithUsername(s.username), gomail.WithPassword(string(s.password)),
-			gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlain, gomail.SMTPAuthLogin))
+			gomail.WithOpportunisticSMTPAuth(plain, login))
 	}
 	client, err := gomail.NewClient(s.host, options...)
 	if err == nil {
@@ -116,8 +121,13 @@ func (s *session) send(m *gomail.Msg) error {
 	if _, err := m.WriteTo(text); err != nil {
 		return err
 	}
-	return text.Close()
+	if err = text.Close(); replyCode(err) >= 500 {
+		return fmt.Errorf("%w: %w", errContent, err)
+	}
+	return err
 }
+
+var errContent = errors.New("the mail is refused for its content")
 
 func (s *session) close() {
 	if s.client.UpdateDeadline(time.Second) == nil {
@@ -141,9 +151,7 @@ func (r *relay) explain(err error) error {
 	text, password := err.Error(), string(r.password)
 	if password != "" {
 		encode := func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }
-		for _, secret := range []string{encode("\x00" + r.username + "\x00" + password), encode(password), password} {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
-		}
+		text = secure.Redact(text, encode("\x00"+r.username+"\x00"+password), encode(password), password)
 	}
 	hint := ""
 	switch {

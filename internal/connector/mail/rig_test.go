@@ -90,10 +90,13 @@ func (v visit) Data(r io.Reader) error {
 	defer v.mu.Unlock()
 	m, err := netmail.ReadMessage(r)
 	if err != nil || v.fault == "refuses" {
-		return errors.New("not now")
+		return &smtp.SMTPError{Code: 451, Message: "not now"}
 	}
 	body, bodyErr := io.ReadAll(quotedprintable.NewReader(m.Body))
 	subject, subjectErr := new(mime.WordDecoder).DecodeHeader(m.Header.Get("Subject"))
+	if strings.Contains(subject+string(body), "virus") {
+		return &smtp.SMTPError{Code: 554, Message: "content refused"}
+	}
 	v.mails = append(v.mails, received{m.Header, subject, strings.ReplaceAll(string(body), "\r\n", "\n")})
 	if v.fault == "mute" {
 		return v.conn.Conn().Close()

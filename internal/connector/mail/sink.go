@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	netmail "net/mail"
-	"strconv"
 	"time"
 
 	"sluice/component"
@@ -37,6 +35,7 @@ type Options struct {
 	Password    component.Secret   `option:"password" help:"To log in with."`
 	TLS         secure.TLS         `option:"tls" help:"Required of the server, unless this is false, as for a plain internal relay."`
 	ImplicitTLS bool               `option:"implicit_tls" help:"Speak TLS from the first byte, in place of STARTTLS. Port 465 implies it."`
+	Cleartext   bool               `option:"allow_cleartext_password" help:"Allow a login to another host without TLS."`
 	Gather      time.Duration      `option:"gather" help:"How long to wait for the rest of a burst before mailing."`
 	Period      time.Duration      `option:"period" help:"At most one mail is sent in this time."`
 	Threshold   int                `option:"threshold" help:"Fewer records than this in a period send nothing."`
@@ -72,10 +71,9 @@ func (o *Options) Build(env component.Env) (component.Sink, error) {
 	for i, text := range o.To {
 		r.to = append(r.to, address(text, "to", i))
 	}
-	host, portText, _ := net.SplitHostPort(o.Server) // if it fails, they are empty
-	port, err := strconv.ParseUint(portText, 10, 16)
-	refuse(host == "" || err != nil || port == 0, "server", "a server looks like smtp.example.com:587")
-	r.host, r.port, r.implicit = host, int(port), o.TLS.On() && (o.ImplicitTLS || port == 465)
+	host, port, err := sender.SplitServer(o.Server)
+	errs = append(errs, err, o.CheckTimeout())
+	r.host, r.port, r.implicit = host, port, o.TLS.On() && (o.ImplicitTLS || port == 465)
 	if o.TLS.On() {
 		r.tls, err = o.TLS.Config(env)
 		if errs = append(errs, err); r.tls.ServerName == "" {
@@ -84,10 +82,10 @@ func (o *Options) Build(env component.Env) (component.Sink, error) {
 	}
 	refuse(len(o.To) == 0, "to", "give at least one recipient")
 	refuse((o.Username == "") != (o.Password == ""), "username", "username and password go together")
-	refuse(!o.TLS.On() && o.Username != "", "tls", "without TLS the password would be sent in the clear")
+	refuse(!o.TLS.On() && o.Username != "" && !o.Cleartext && !sender.IsLoopback(host), "tls",
+		"without TLS the password would be sent in the clear; to allow that, set `allow_cleartext_password: true`")
 	refuse(!o.TLS.On() && o.ImplicitTLS, "implicit_tls", "implicit_tls is set, but tls is false")
 	refuse(o.Period <= 0, "period", "the period must be more than zero")
-	refuse(o.Timeout <= 0, "timeout", "the timeout must be more than zero")
 	refuse(o.Threshold < 1, "threshold", "the threshold must be at least 1")
 	refuse(o.Show < 0 || o.Show > maxShow, "show", fmt.Sprintf("a digest can show 0 to %d records", maxShow))
 	return &sink{*o, r, time.Now}, errors.Join(errs...)

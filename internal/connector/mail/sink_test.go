@@ -179,7 +179,7 @@ func TestBadOptions(t *testing.T) {
 	}
 	check(func(o *Options) { o.Server = "localhost" }, "a server looks like")
 	check(func(o *Options) { o.To[0] += "\r\nBcc: c@example.com" }, "not one address")
-	check(func(o *Options) { o.TLS.Enabled, o.Username, o.Password = false, "u", "p" }, "in the clear")
+	check(func(o *Options) { o.Server, o.TLS.Enabled, o.Username, o.Password = "smtp.invalid:25", false, "u", "p" }, "in the clear")
 	check(func(o *Options) { o.Threshold = 0 }, "at least 1")
 }
 
@@ -194,4 +194,14 @@ func TestEncoderAllocatesNothing(t *testing.T) {
 	if a, err := parseAlert(out.List[0].Data); err != nil || string(a.line) != `{"message":1}` {
 		t.Errorf("got %q, %v", a.line, err)
 	}
+}
+
+func TestRefusedContentSilencesNoLaterMail(t *testing.T) {
+	const bare = "Sluice: an alert whose text was refused (2 records)"
+	r := newRig(t, defaults)
+	r.alert("virus", "a")
+	r.after(time.Minute, bare)
+	r.alert("b")
+	r.after(5*time.Minute, bare, "b")
+	r.wantBacklog(0)
 }

@@ -3,6 +3,7 @@ package mail
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -155,7 +156,7 @@ func (w *writer) mail(ctx context.Context) error {
 	if err := w.store(); err != nil {
 		return err
 	}
-	sendErr := session.send(w.Sealed.message(w.relay))
+	sendErr, again := session.send(w.Sealed.message(w.relay)), false
 	switch {
 	case sendErr == nil:
 		w.ledger.Log().Info("mailed a digest", "records", w.Sealed.Count)
@@ -163,12 +164,20 @@ func (w *writer) mail(ctx context.Context) error {
 			w.ledger.Log().Error("the digest went only to the other recipients", "error", refusal)
 		}
 		w.Sealed, w.Doubts = nil, 0
+	case errors.Is(sendErr, errContent) && !w.Sealed.Withheld:
+		w.ledger.Log().Error("the digest will be sent again with only its count", "error", w.relay.explain(sendErr))
+		w.Sealed, w.Doubts, sendErr, again = w.Sealed.countOnly(), 0, nil, true
 	case replyCode(sendErr) != 0:
 		w.state = before // it is certain that nothing was sent
 	}
 	w.dirty = true
-	if err := w.store(); err != nil || sendErr == nil {
+	if err := w.store(); err != nil {
 		return err
+	} else if again {
+		session.close() // some servers take one connection at a time
+		return w.mail(ctx)
+	} else if sendErr == nil {
+		return nil
 	}
 	return w.relay.explain(sendErr)
 }
