@@ -115,11 +115,12 @@ type poller struct {
 	positions map[string]position
 	paused    map[string]pause  // growing files whose last record waits for more
 	warned    map[string]string // what was last said of each file
+	empty     bool              // the last listing was
 }
 
 // Poll reads until ctx ends or, with Intake.Once, all that is there now.
 func (r *Reader) Poll(ctx context.Context, store Store, in component.Intake) error {
-	p := &poller{r, store, in, map[string]position{}, map[string]pause{}, map[string]string{}}
+	p := &poller{r, store, in, map[string]position{}, map[string]pause{}, map[string]string{}, false}
 	for id, data := range in.Positions() {
 		var at position
 		if err := json.Unmarshal(data, &at); err != nil {
@@ -148,6 +149,10 @@ func (p *poller) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(files) == 0 && !p.empty {
+		p.in.Log().Warn("no file matches; names that start with . or _ are skipped")
+	}
+	p.empty = len(files) == 0
 	if err := p.in.Emit(ctx, nil, p.account(files, time.Now())); err != nil {
 		return err
 	}

@@ -209,3 +209,11 @@ func TestGlob(t *testing.T) {
 		t.Error("a brace across folders was accepted")
 	}
 }
+
+func TestWarnsWhenNothingMatches(t *testing.T) {
+	in := new(intaketest.Intake)
+	in.OneShot.Store(true)
+	if err := new(Reader).Poll(t.Context(), memory{}, in); err != nil || !strings.Contains(in.Logged(), "no file matches") {
+		t.Errorf("%v; the log: %s", err, in.Logged())
+	}
+}
