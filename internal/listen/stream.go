@@ -158,6 +158,14 @@ func (s *stream) hangUp() {
 	_ = conn.(*slotConn).CloseWrite()
 }
 
+// Write makes the reader that Serve passes an io.Writer, for answers that a sender may ignore.
+func (s *stream) Write(p []byte) (int, error) {
+	if err := s.conn.SetWriteDeadline(time.Now().Add(drainLimit)); err != nil {
+		return 0, err
+	}
+	return s.conn.Write(p)
+}
+
 func (s *stream) Read(p []byte) (int, error) {
 	for quiet := 0; ; {
 		since, wait := s.hungUp.Load(), s.listener.server.options.IdleTimeout

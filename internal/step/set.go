@@ -29,10 +29,7 @@ func (o *Set) Build(scope *component.Scope) (component.Step, error) {
 		errs []error
 	)
 	for _, pair := range o.Fields {
-		value, err := expr.Const(pair.Value), error(nil)
-		if pair.Value.Kind() == record.KindText {
-			value, err = lang.Template(component.Template(pair.Value.Text()), scope)
-		}
+		value, err := pairValue(pair, scope)
 		errs = append(errs, component.InOption(assignable(pair.Key), "fields", pair.Key), component.InOption(err, "fields", pair.Key))
 		s = append(s, assignment{pair.Key, value})
 	}
@@ -41,6 +38,14 @@ func (o *Set) Build(scope *component.Scope) (component.Step, error) {
 		return nil, err
 	}
 	return setStep{s}, nil
+}
+
+// pairValue compiles text as a template. Any other value stands for itself.
+func pairValue(pair component.Pair, scope *component.Scope) (*expr.Expr, error) {
+	if pair.Value.Kind() == record.KindText {
+		return lang.Template(component.Template(pair.Value.Text()), scope)
+	}
+	return expr.Const(pair.Value), nil
 }
 
 type setStep struct {

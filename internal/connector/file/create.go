@@ -70,9 +70,9 @@ func (t *tailer) number(fresh []*stream) {
 		byFile[f].Order = t.order
 		t.save(byFile[f])
 	}
-	if t.Start == "end" && !t.started {
+	if !t.started {
 		for _, f := range slices.Backward(files) { // the busiest first
-			if err := t.skipToEnd(byFile[f]); err != nil && !errors.Is(err, errMoved) {
+			if err := t.skipToStart(byFile[f]); err != nil && !errors.Is(err, errMoved) {
 				t.complain(f.path, err)
 			}
 		}

@@ -8,8 +8,6 @@ import (
 	"time"
 )
 
-const doneSuffix = ".done"
-
 // finishDropped lines a file up for clearAway if it is read and its writer is done.
 func (t *tailer) finishDropped(s *turn) {
 	switch {
@@ -65,13 +63,13 @@ func (t *tailer) remove(path string) error {
 	if t.AfterRead == "delete" {
 		return t.disk.Remove(path)
 	}
-	done := path + doneSuffix
+	done := path + t.DoneSuffix
 	for n := 2; ; n++ {
 		if _, err := t.disk.Stat(done); errors.Is(err, fs.ErrNotExist) {
 			return t.disk.Rename(path, done)
 		} else if err != nil {
 			return err
 		}
-		done = fmt.Sprintf("%s.%d%s", path, n, doneSuffix)
+		done = fmt.Sprintf("%s.%d%s", path, n, t.DoneSuffix)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"sluice/component"
+	"sluice/internal/regex"
 )
 
 // globs says which files the user asked for. As in a shell, a wildcard does not
@@ -20,8 +21,9 @@ type globs struct {
 }
 
 type glob struct {
-	dir, name string // patterns
-	given     string // as the user wrote it
+	dir, name string        // patterns
+	given     string        // as the user wrote it
+	only      *regex.Regexp // name_pattern, or nil
 }
 
 var escapeMeta = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
@@ -29,6 +31,12 @@ var escapeMeta = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`,
 func newGlobs(o *SourceOptions, env component.Env) (globs, error) {
 	var g globs
 	var errs []error
+	var only *regex.Regexp
+	if o.NamePattern != "" {
+		var err error
+		only, err = regex.CompileWhole(o.NamePattern, regex.Java)
+		errs = append(errs, component.InOption(err, "name_pattern"))
+	}
 	// The config's own folder may have a [ in its name.
 	env.Dir = escapeMeta.Replace(env.Dir)
 	for i, given := range o.Paths {
@@ -36,7 +44,7 @@ func newGlobs(o *SourceOptions, env component.Env) (globs, error) {
 		if strings.HasSuffix(given, "/") || filepath.Base(pattern) == "**" {
 			pattern = filepath.Join(pattern, "*")
 		}
-		one := glob{filepath.Dir(pattern), filepath.Base(pattern), given}
+		one := glob{filepath.Dir(pattern), filepath.Base(pattern), given, only}
 		errs = append(errs, component.InOption(checkGlob(given, one.dir, one.name), "paths", i))
 		g.include = append(g.include, one)
 	}
@@ -52,7 +60,10 @@ func newGlobs(o *SourceOptions, env component.Env) (globs, error) {
 		g.exclude = append(g.exclude, pattern)
 	}
 	if o.AfterRead == "rename" {
-		g.exclude = append(g.exclude, "/**/*"+doneSuffix)
+		g.exclude = append(g.exclude, "/**/*"+escapeMeta.Replace(o.DoneSuffix))
+		if o.DoneSuffix == "" || strings.Contains(o.DoneSuffix, "/") {
+			errs = append(errs, component.InOption(errors.New("done_suffix cannot be empty or hold a /"), "done_suffix"))
+		}
 	}
 	return g, errors.Join(errs...)
 }
@@ -74,6 +85,11 @@ func (g globs) excluded(path string) bool {
 }
 
 func (g glob) matchName(name string) bool {
+	if g.only != nil {
+		if matches, _ := g.only.Match(name); !matches { // a name that exhausts the pattern does not match
+			return false
+		}
+	}
 	return (name[0] != '.' || g.name[0] == '.') && doublestar.MatchUnvalidated(g.name, name)
 }
 

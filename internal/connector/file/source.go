@@ -19,17 +19,21 @@ var SourceType = component.Type[component.SourceOptions]{
 	Name:    "file",
 	Summary: "Read files, and follow them as they grow and are rotated.",
 	Options: func() component.SourceOptions {
-		return &SourceOptions{Start: "beginning", AfterRead: "keep", Settle: 5 * time.Second, Framing: codec.DefaultFraming()}
+		return &SourceOptions{Start: "beginning", AfterRead: "keep", DoneSuffix: ".done", Settle: 5 * time.Second, Framing: codec.DefaultFraming()}
 	},
 }
 
 // SourceOptions is the options of the file source.
 type SourceOptions struct {
-	Paths     []string      `option:"paths,required" help:"Files to read, with * ? [a-z] {a,b} and, for any depth of folders, **."`
-	Exclude   []string      `option:"exclude" help:"Files to pass over. A pattern with no / is matched against the name alone."`
-	Start     string        `option:"start" choices:"beginning,end" help:"Where to begin in the files that are there at the source's very first start."`
-	AfterRead string        `option:"after_read" choices:"keep,delete,rename" help:"For a drop folder: what to do with a file once all of it is safe. Renaming adds .done."`
-	Settle    time.Duration `option:"settle" help:"How long a rotated or dropped file must be unchanged to count as finished."`
+	Paths       []string      `option:"paths,required" help:"Files to read, with * ? [a-z] {a,b} and, for any depth of folders, **."`
+	Exclude     []string      `option:"exclude" help:"Files to pass over. A pattern with no / is matched against the name alone."`
+	NamePattern string        `option:"name_pattern" help:"A Java regular expression that a file's whole name must match too."`
+	Start       string        `option:"start" choices:"beginning,end" help:"Where to begin in the files that are there at the source's very first start."`
+	LastLines   int           `option:"last_lines" help:"With start: end, begin this many lines before the end, as tail does."`
+	ResumeFrom  string        `option:"resume_from" help:"Another reader's offsets, which win over start: a file with a JSON list of {file, inode, pos}, as Flume's TAILDIR writes."`
+	AfterRead   string        `option:"after_read" choices:"keep,delete,rename" help:"For a drop folder: what to do with a file once all of it is safe."`
+	DoneSuffix  string        `option:"done_suffix" help:"What renaming adds to the name."`
+	Settle      time.Duration `option:"settle" help:"How long a rotated or dropped file must be unchanged to count as finished."`
 	codec.Framing
 }
 
@@ -40,6 +44,8 @@ func (o *SourceOptions) Build(env component.Env) (component.Source, error) {
 	var startErr error
 	if o.Start == "end" && o.AfterRead != "keep" {
 		startErr = component.InOption(errors.New("with after_read, `start: end` would remove files unread"), "start")
+	} else if o.LastLines > 0 && o.Start != "end" {
+		startErr = component.InOption(errors.New("last_lines needs `start: end`"), "last_lines")
 	}
 	return &source{SourceOptions: o, globs: globs, env: env, framer: framer}, errors.Join(framingErr, globErr, startErr)
 }

@@ -24,10 +24,11 @@ type tailer struct {
 
 	streams map[string]*stream // by key
 	lookup
-	order    int64           // the last that was given out
-	mostLive int             // streams that had a file at one time
-	started  bool            // the very first start is over
-	changes  component.Notes // to go with the next Emit
+	order    int64              // the last that was given out
+	mostLive int                // streams that had a file at one time
+	started  bool               // the very first start is over
+	offsets  map[handover]int64 // from resume_from, for that start
+	changes  component.Notes    // to go with the next Emit
 
 	held    map[*stream]bool
 	handles int
@@ -58,6 +59,9 @@ func newTailer(s *source, in component.Intake) (*tailer, error) {
 		due: map[*stream]time.Time{}, arrived: map[string]bool{}, watched: map[string]bool{}, problems: map[string]error{},
 	}
 	if err := t.load(); err != nil {
+		return nil, err
+	}
+	if err := t.loadOffsets(); err != nil {
 		return nil, err
 	}
 	t.index()

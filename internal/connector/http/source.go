@@ -18,7 +18,7 @@ var SourceType = component.Type[component.SourceOptions]{
 	Name:    "http",
 	Summary: "Take lines or JSON by HTTP POST, and answer once they are stored.",
 	Options: func() component.SourceOptions {
-		return &SourceOptions{listen.DefaultHTTPOptions(), codec.DefaultFraming()}
+		return &SourceOptions{HTTPOptions: listen.DefaultHTTPOptions(), Framing: codec.DefaultFraming(), Envelope: "none"}
 	},
 }
 
@@ -26,6 +26,7 @@ var SourceType = component.Type[component.SourceOptions]{
 type SourceOptions struct {
 	listen.HTTPOptions
 	codec.Framing
+	Envelope string `option:"envelope" choices:"none,flume_json" help:"With flume_json a request is a JSON list of {headers, body}, and each is a record with just those attributes."`
 }
 
 // pathAttribute holds the path that a record was posted to.
@@ -37,13 +38,14 @@ func (o *SourceOptions) Build(env component.Env) (component.Source, error) {
 	framer, framingErr := o.BuildForNetwork(env)
 	env.Records = "json"
 	jsonFramer, _ := o.BuildForNetwork(env) // its errors are the same
-	return &source{server, framer, jsonFramer}, errors.Join(err, framingErr)
+	return &source{server, framer, jsonFramer, o.Envelope == "flume_json"}, errors.Join(err, framingErr)
 }
 
 type source struct {
 	*listen.HTTP
 	framer     *codec.Framer
 	jsonFramer *codec.Framer // for a body that says it is JSON
+	wrapped    bool
 }
 
 func (*source) Shape() component.Shape { return listen.Shape() }
@@ -74,6 +76,12 @@ func (s *source) take(r *listen.Request) *listen.Refusal {
 	b, why := r.Read()
 	if why != nil {
 		return why
+	}
+	if s.wrapped {
+		if why := unwrap(b, r.Header.Get("Content-Type")); why != nil {
+			return why
+		}
+		return r.Store(b)
 	}
 	b.Attributes = append(b.Attributes, record.Attribute{Name: pathAttribute, Value: r.URL.Path})
 	framer := s.framer
