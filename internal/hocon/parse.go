@@ -73,7 +73,8 @@ func (p *parser) object(open Pos, closing string) *Value {
 }
 
 func (p *parser) field() []Field {
-	at, key := p.at, p.key()
+	at := p.at
+	key := p.key()
 	p.skip()
 	adds := p.accept("+=")
 	if !adds && !p.accept(":") && !p.accept("=") && !p.sees("{") {

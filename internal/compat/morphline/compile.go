@@ -124,12 +124,25 @@ func (c *compiler) command(v *hocon.Value, path string, next command) command {
 	f := v.Fields[0]
 	build, known := builders[f.Key]
 	if !known {
-		c.problems = append(c.problems, problem(f.Pos, path, refusal(f.Key)))
+		c.problems = append(c.problems, problem(f.Pos, path, refusal(className(f))))
 		return next
 	}
 	p := c.params(f.Key, f.Pos, f.Value, path)
 	defer p.checkUnread()
 	return build(p, next)
+}
+
+// className undoes what HOCON makes of com.example.Mine without quotes.
+func className(f hocon.Field) string {
+	if slices.Contains([]string{"com", "org", "net", "io"}, f.Key) {
+		name := f.Key
+		for len(f.Value.Fields) == 1 && f.Key == strings.ToLower(f.Key) {
+			f = f.Value.Fields[0]
+			name += "." + f.Key
+		}
+		return name
+	}
+	return f.Key
 }
 
 func refusal(name string) string {

@@ -27,12 +27,14 @@ func readJSON(p *params, next command) command {
 		return x.pass(next)
 	}
 	return readBytes(p, func(x *run, r *row, text string) error {
-		for text = strings.TrimPrefix(text, "\ufeff"); trim(text) != ""; {
+		text = strings.TrimPrefix(text, "\ufeff")
+		for first := true; trim(text) != ""; first = false {
 			tree, rest, err := x.json.Next(text, x.arena)
 			if err != nil {
 				return p.exception(err)
 			}
-			if text = rest; tree.Kind() != record.KindList {
+			// Only a list at the very start is read item by item.
+			if text = rest; tree.Kind() != record.KindList || !first {
 				tree = record.List(append(x.arena.Values(1), tree))
 			}
 			for _, item := range tree.List() {

@@ -1,6 +1,10 @@
 package morphline
 
-import "strings"
+import (
+	"strings"
+
+	"sluice/internal/hocon"
+)
 
 // A separator is plain text, or else a pattern.
 type separator struct {
@@ -10,7 +14,7 @@ type separator struct {
 
 func (p *params) separator(otherwise string) separator {
 	text := p.text("separator", otherwise)
-	if text == "" && p.has("separator") {
+	if v := p.object.Get("separator"); v != nil && v.Kind == hocon.String && text == "" {
 		p.fail("separator", "separator must not be empty")
 	}
 	if re, isRegex := p.searchPattern("separator", otherwise); isRegex {

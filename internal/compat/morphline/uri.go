@@ -107,7 +107,7 @@ func extractURIQueryParameters(p *params, next command) command {
 	most, charset := p.count("maxParameters", 1<<31), p.charset()
 	return eachURI(p, next, func(_ *run, r *row, u uri) error {
 		left := most
-		for pair := range strings.FieldsFuncSeq(u.rawQuery, func(c rune) bool { return c == '&' || c == ';' }) {
+		for pair := range strings.SplitSeq(u.rawQuery, "&") {
 			key, value, _ := strings.Cut(pair, "=")
 			if key, _ = url.QueryUnescape(key); key != name || left <= 0 {
 				continue

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"strconv"
 	"time"
-	"unsafe"
 
 	"sluice/component"
 	"sluice/internal/httpclient"
@@ -134,35 +133,24 @@ func (u *updater) Send(ctx context.Context, b sender.Batch) (err error) {
 func (u *updater) appendKeyed(dst, encoded []byte) ([]byte, error) {
 	id, document, _ := bytes.Cut(encoded, []byte{' '})
 	u.arena.Reset()
-	v, _, err := u.parser.Parse(borrow(document), &u.arena)
+	v, _, err := u.parser.Parse(record.Borrow(document), &u.arena)
 	if err != nil {
 		return dst, fmt.Errorf("the record was not encoded for Solr: %w", err)
 	}
-	if u.sanitizes {
+	if u.schema.names != nil {
 		v = u.schema.sanitize(v, u.unknownPrefix, &u.arena)
 		document = v.AppendJSON(nil)
 	}
-	switch key := member(v, u.keyName); {
+	switch key := v.Member(u.keyName); {
 	case key.IsNull():
 		dst = record.Text(u.keyName).AppendJSON(append(dst, '{'))
-		dst = record.Text(borrow(id)).AppendJSON(append(dst, ':'))
+		dst = record.Text(record.Borrow(id)).AppendJSON(append(dst, ':'))
 		if len(v.Map()) > 0 {
 			dst = append(dst, ',')
 		}
 		return append(dst, document[1:]...), nil
 	case key.Kind() == record.KindText && key.Text() == "":
-		return record.Map(record.Set(v.Map(), u.keyName, record.Text(borrow(id)))).AppendJSON(dst), nil
+		return record.Map(record.Set(v.Map(), u.keyName, record.Text(record.Borrow(id)))).AppendJSON(dst), nil
 	}
 	return append(dst, document...), nil
-}
-
-// borrow returns b as text that is valid until b changes.
-func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
-// member returns a map's value for a name, or null.
-func member(v record.Value, name string) record.Value {
-	if i := record.IndexExact(v.Map(), name); i >= 0 {
-		return v.Map()[i].Value
-	}
-	return record.Value{}
 }
