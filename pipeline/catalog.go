@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"sluice/component"
+	"sluice/internal/compat/morphline"
 	"sluice/internal/connector/avro"
 	"sluice/internal/connector/elasticsearch"
 	"sluice/internal/connector/exec"
@@ -12,6 +13,7 @@ import (
 	"sluice/internal/connector/kafka"
 	"sluice/internal/connector/mail"
 	"sluice/internal/connector/s3"
+	"sluice/internal/connector/sequence"
 	"sluice/internal/connector/socket"
 	"sluice/internal/connector/solr"
 	"sluice/internal/connector/splunk"
@@ -34,6 +36,7 @@ func Builtin() component.Catalog {
 			http.SourceType,
 			splunk.SourceType,
 			solr.SourceType,
+			sequence.SourceType,
 			avro.SourceType,
 		},
 		Steps: []component.Type[component.StepOptions]{
@@ -53,6 +56,7 @@ func Builtin() component.Catalog {
 			step.WhereType,
 			step.SQLType,
 			step.SetType,
+			step.AttributesType,
 			step.RemoveType,
 			step.RenameType,
 			step.RouteType,
@@ -66,6 +70,7 @@ func Builtin() component.Catalog {
 			step.IfType,
 			step.TryType,
 			step.ScriptType,
+			morphline.StepType,
 		},
 		Sinks: []component.Type[component.SinkOptions]{
 			file.SinkType,

@@ -9,13 +9,16 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"sluice/component"
+	"sluice/internal/compat/flume"
 	"sluice/internal/config"
 	"sluice/internal/engine"
 	"sluice/internal/journal"
@@ -37,14 +40,20 @@ type Pipeline struct {
 	config  *config.Config
 	graph   *engine.Graph
 	loaded  vfs.Info // of the file, from before it was read
+
+	choice   *Agent                      // nil unless it is a Flume file
+	agent    atomic.Pointer[flume.Agent] // as last loaded
+	snapshot atomic.Pointer[func() engine.Snapshot]
 }
 
 // Load reads and checks a config. It touches no network and writes nothing.
-// Its error is Problems.
-func Load(file string, catalog component.Catalog) (*Pipeline, error) {
-	p := &Pipeline{file: file, catalog: catalog}
+// Its error is Problems. The file is YAML, or a Flume file with one agent.
+func Load(file string, catalog component.Catalog) (*Pipeline, error) { return load(file, nil, catalog) }
+
+func load(file string, choice *Agent, catalog component.Catalog) (*Pipeline, error) {
+	p := &Pipeline{file: file, catalog: catalog, choice: choice}
 	p.loaded, _ = vfs.Disk{}.Stat(file) // reading it reports the error
-	cfg, problems := config.Load(file, catalog)
+	cfg, problems := p.read()
 	if cfg != nil {
 		var more Problems
 		p.config = cfg
@@ -61,7 +70,12 @@ func Load(file string, catalog component.Catalog) (*Pipeline, error) {
 }
 
 // Warnings returns what the config may do, and probably did not mean to.
-func (p *Pipeline) Warnings() Problems { return p.graph.Warnings }
+func (p *Pipeline) Warnings() Problems {
+	if agent := p.agent.Load(); agent != nil {
+		return slices.Concat(agent.Warnings, p.graph.Warnings)
+	}
+	return p.graph.Warnings
+}
 
 // Size returns how many sources, flows and sinks the config has.
 func (p *Pipeline) Size() (sources, flows, sinks int) { return p.graph.Size() }
@@ -74,8 +88,9 @@ type Options struct {
 	// Once reads what is there, delivers it, and returns.
 	Once bool
 
-	// The config is loaded again when its file is saved, and at each value on Reload.
-	Reload <-chan struct{}
+	// The config is loaded again when its file is saved, unless NoWatch is set, and at each value on Reload.
+	Reload  <-chan struct{}
+	NoWatch bool
 }
 
 const (
@@ -92,6 +107,7 @@ func (p *Pipeline) Run(ctx context.Context, o Options) (summary Summary, err err
 			defer stop()
 			run.Reloads = p.watch(watching, o)
 		}
+		run.Started = func(snapshot func() engine.Snapshot) { p.snapshot.Store(&snapshot) }
 		summary, err = engine.Run(ctx, p.graph, run)
 		return err
 	})
@@ -101,7 +117,15 @@ func (p *Pipeline) Run(ctx context.Context, o Options) (summary Summary, err err
 func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.Default()) }
 
 func (p *Pipeline) dataDir(o Options) (string, error) {
-	return filepath.Abs(cmp.Or(o.DataDir, filepath.Join(filepath.Dir(p.file), ".sluice", stem(filepath.Base(p.file)))))
+	dir := p.stateOfFile()
+	if p.choice != nil { // one file may describe several agents
+		dir = filepath.Join(dir, "agent-"+url.PathEscape(p.choice.Name))
+	}
+	return filepath.Abs(cmp.Or(o.DataDir, dir))
+}
+
+func (p *Pipeline) stateOfFile() string {
+	return filepath.Join(filepath.Dir(p.file), ".sluice", stem(filepath.Base(p.file)))
 }
 
 // checkDataDir refuses a config that would read its own journal.
@@ -117,7 +141,8 @@ func (p *Pipeline) checkDataDir(dir string) error {
 
 // checkRenamed refuses to start afresh beside the state of a config that is no
 // longer there. This one is probably it, and would send everything again.
-func (p *Pipeline) checkRenamed(o Options, dir string) error {
+func (p *Pipeline) checkRenamed(o Options) error {
+	dir, _ := filepath.Abs(p.stateOfFile()) // dataDir has reported the error
 	if _, err := os.Stat(dir); o.DataDir != "" || !errors.Is(err, fs.ErrNotExist) {
 		return nil //nolint:nilerr // opening it reports any other error
 	}
@@ -136,7 +161,7 @@ func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(nam
 
 func (p *Pipeline) withJournal(o Options, use func(engine.Options) error) error {
 	dir, err := p.dataDir(o)
-	if err := cmp.Or(err, p.checkDataDir(dir), p.checkRenamed(o, dir)); err != nil {
+	if err := cmp.Or(err, p.checkDataDir(dir), p.checkRenamed(o)); err != nil {
 		return err
 	}
 	j, err := journal.Open(vfs.Disk{Private: true}, dir, o.log())

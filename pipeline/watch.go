@@ -18,6 +18,9 @@ func (p *Pipeline) watch(ctx context.Context, o Options) <-chan *engine.Graph {
 	go func() {
 		poll := time.NewTicker(configPoll)
 		defer poll.Stop()
+		if o.NoWatch {
+			poll.Stop()
+		}
 		loaded, last := p.loaded, p.loaded
 		for {
 			select {
@@ -45,7 +48,7 @@ func (p *Pipeline) watch(ctx context.Context, o Options) <-chan *engine.Graph {
 }
 
 func (p *Pipeline) reload(o Options) *engine.Graph {
-	next, err := Load(p.file, p.catalog)
+	next, err := load(p.file, p.choice, p.catalog)
 	if err == nil {
 		dir, dirErr := p.dataDir(o)
 		err = cmp.Or(dirErr, next.checkDataDir(dir))
@@ -57,5 +60,6 @@ func (p *Pipeline) reload(o Options) *engine.Graph {
 	for _, warning := range next.Warnings() {
 		o.log().Warn(warning.String())
 	}
+	p.agent.Store(next.agent.Load())
 	return next.graph
 }

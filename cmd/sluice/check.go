@@ -8,6 +8,7 @@ import (
 
 func checkCommand() *cobra.Command {
 	var connect bool
+	var agent agentFlags
 	cmd := &cobra.Command{
 		Use:   "check CONFIG",
 		Short: "Find every mistake in a config, without running it",
@@ -16,7 +17,7 @@ func checkCommand() *cobra.Command {
 		Args: oneConfig,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			newLog(false)
-			p, err := load(args[0])
+			p, err := warned(agent.load(args[0]))
 			if err != nil {
 				return err
 			}
@@ -26,7 +27,9 @@ func checkCommand() *cobra.Command {
 				return nil
 			}
 			for _, r := range p.Connect(cmd.Context()) {
-				if r.Err == nil {
+				if r.Doubt != nil {
+					fmt.Printf("?    %s: %v\n", r.Subject, r.Doubt)
+				} else if r.Err == nil {
 					fmt.Printf("ok   %s\n", r.Subject)
 				} else {
 					fmt.Printf("FAIL %s: %v\n", r.Subject, r.Err)
@@ -37,5 +40,6 @@ func checkCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&connect, "connect", false, "also try each server, and explain a failure; no record is sent")
+	agent.add(cmd.Flags())
 	return cmd
 }

@@ -33,7 +33,7 @@ func execute() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(pipeCommand(), runCommand(), checkCommand(), testCommand(), stateCommand(), ddlCommand())
+	root.AddCommand(pipeCommand(), runCommand(), checkCommand(), testCommand(), stateCommand(), ddlCommand(), agentCommand(), convertCommand())
 	cmd, err := root.ExecuteC()
 
 	var problems pipeline.Problems

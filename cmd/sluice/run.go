@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -24,7 +25,9 @@ Saving the config, or SIGHUP, reloads it.`,
   sluice run sluice.yaml --once
   sluice run /etc/sluice/web.yaml --data-dir /var/lib/sluice/web`,
 		Args: oneConfig,
-		RunE: func(_ *cobra.Command, args []string) error { return run(args[0], o) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			return run(args[0], o, func(context.Context, pipeline.Options) (*pipeline.Pipeline, error) { return load(args[0]) })
+		},
 	}
 	cmd.Flags().BoolVar(&o.Once, "once", false, "read what is there, deliver it, and exit")
 	dataDirFlag(cmd.Flags(), &o)
@@ -35,13 +38,13 @@ func dataDirFlag(flags *pflag.FlagSet, o *pipeline.Options) {
 	flags.StringVar(&o.DataDir, "data-dir", "", "the `folder` that holds the state (default .sluice/<config name> beside the config)")
 }
 
-func run(config string, o pipeline.Options) error {
+func run(config string, o pipeline.Options, prepare func(context.Context, pipeline.Options) (*pipeline.Pipeline, error)) error {
 	ctx, stop := untilSignal()
 	defer stop()
 	o.Reload, o.Log = hangups(), newLog(!o.Once)
 	// A closed stdout is then an outage of that sink, not the end of the others.
 	signal.Ignore(syscall.SIGPIPE)
-	p, err := load(config)
+	p, err := prepare(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -52,9 +55,9 @@ func run(config string, o pipeline.Options) error {
 	summary, err := p.Run(ctx, o)
 	printSummary(summary, time.Since(start))
 	if summary.DeadLetters > 0 {
-		fmt.Fprintf(os.Stderr, "%s kept as dead letters; see: sluice state %s\n", count(summary.DeadLetters, "failed record"), stateArgs(config, o))
+		fmt.Fprintf(os.Stderr, "%s kept as dead letters; see: sluice state %s\n", count(summary.DeadLetters, "failed record"), stateArgs(config, p, o))
 	}
-	return unfinished(withArgs(err, config, o))
+	return unfinished(withArgs(err, config, p, o))
 }
 
 // hangups turns each burst of SIGHUP into a request to reload.
@@ -70,13 +73,20 @@ func hangups() <-chan struct{} {
 }
 
 func load(config string) (*pipeline.Pipeline, error) {
-	p, err := pipeline.Load(config, pipeline.Builtin())
+	return warned(pipeline.Load(config, pipeline.Builtin()))
+}
+
+// warned prints the warnings of a config that has just been loaded.
+func warned(p *pipeline.Pipeline, err error) (*pipeline.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range p.Warnings() {
-		warning.Message = "warning: " + warning.Message
+	printWarnings(p.Warnings())
+	return p, nil
+}
+
+func printWarnings(warnings pipeline.Problems) {
+	for _, warning := range warnings.AsWarnings() {
 		fmt.Fprintln(os.Stderr, warning)
 	}
-	return p, nil
 }

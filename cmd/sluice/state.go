@@ -18,6 +18,7 @@ import (
 type stateFlags struct {
 	pipeline.Options
 	pipeline.Letters
+	agentFlags
 	source, step, to string
 	letters          bool
 }
@@ -33,6 +34,7 @@ Showing works while the pipeline runs; replay, move and drop need it stopped.`
   sluice state move sluice.yaml --source web --to frontend
   sluice state drop sluice.yaml --sink old_archive`
 	dataDirFlag(root.PersistentFlags(), &f.Options)
+	f.add(root.PersistentFlags())
 
 	show := f.command("show CONFIG", "Show positions, backlog and dead letters", f.show)
 	list := f.command("dead-letters CONFIG", "Print dead letters, as JSON lines", f.list)
@@ -67,7 +69,7 @@ func (f *stateFlags) command(use, short string, do func(config string, p *pipeli
 	return &cobra.Command{
 		Use: use, Short: short, Args: oneConfig,
 		RunE: func(_ *cobra.Command, args []string) error {
-			p, err := pipeline.Load(args[0], pipeline.Builtin())
+			p, err := f.load(args[0])
 			if err != nil {
 				return err
 			}
@@ -78,19 +80,23 @@ func (f *stateFlags) command(use, short string, do func(config string, p *pipeli
 }
 
 // stateArgs returns what follows `sluice state` for the same config and state.
-func stateArgs(config string, o pipeline.Options) string {
-	if o.DataDir == "" {
-		return shellquote.Join(config)
+func stateArgs(config string, p *pipeline.Pipeline, o pipeline.Options) string {
+	args := []string{config}
+	if name := p.AgentName(); name != "" {
+		args = append(args, "-n", name)
 	}
-	return shellquote.Join(config, "--data-dir", o.DataDir)
+	if o.DataDir != "" {
+		args = append(args, "--data-dir", o.DataDir)
+	}
+	return shellquote.Join(args...)
 }
 
 // withArgs makes the commands that an error suggests ready to paste.
-func withArgs(err error, config string, o pipeline.Options) error {
+func withArgs(err error, config string, p *pipeline.Pipeline, o pipeline.Options) error {
 	if err == nil || !strings.Contains(err.Error(), " CONFIG ") {
 		return err
 	}
-	return errors.New(strings.ReplaceAll(err.Error(), " CONFIG ", " "+stateArgs(config, o)+" "))
+	return errors.New(strings.ReplaceAll(err.Error(), " CONFIG ", " "+stateArgs(config, p, o)+" "))
 }
 
 func (f *stateFlags) show(config string, p *pipeline.Pipeline) error {
@@ -119,7 +125,7 @@ func (f *stateFlags) show(config string, p *pipeline.Pipeline) error {
 		fmt.Printf("  %d in %s, such as %s\n", group.Count, group.Where, group.Reason)
 	}
 	for _, orphan := range status.Orphans {
-		fmt.Printf("\n%v\n", withArgs(orphan, config, f.Options))
+		fmt.Printf("\n%v\n", withArgs(orphan, config, p, f.Options))
 	}
 	return nil
 }
@@ -141,7 +147,7 @@ func (f *stateFlags) replay(config string, p *pipeline.Pipeline) error {
 	if len(summary.Flows) > 0 {
 		fmt.Fprintf(os.Stderr, "replayed %s; %d failed again\n", count(summary.Replayed, "dead letter"), summary.DeadLetters)
 	}
-	return unfinished(withArgs(err, config, f.Options))
+	return unfinished(withArgs(err, config, p, f.Options))
 }
 
 func (f *stateFlags) move(_ string, p *pipeline.Pipeline) error {

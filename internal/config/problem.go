@@ -50,6 +50,15 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// AsWarnings returns the problems, each marked as one that stops nothing.
+func (ps Problems) AsWarnings() Problems {
+	marked := slices.Clone(ps)
+	for i := range marked {
+		marked[i].Message = "warning: " + marked[i].Message
+	}
+	return marked
+}
+
 // Place is where a component and each of its options stand in the config.
 type Place struct {
 	Subject string // such as `sink "archive"`

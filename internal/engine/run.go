@@ -31,6 +31,9 @@ type Options struct {
 
 	// Reloads brings graphs that are to take the place of the running one.
 	Reloads <-chan *Graph
+
+	// Started, if set, is handed the way to look at the run.
+	Started func(func() Snapshot)
 }
 
 // engine is one run. Run's goroutine owns the maps.
@@ -90,6 +93,9 @@ func run(ctx context.Context, g *Graph, o Options, feed func(*engine) error) (Su
 
 	for _, s := range g.sinks {
 		e.deliveries[s.Name] = e.startSink(s, nil)
+	}
+	if o.Started != nil {
+		o.Started(e.snapshots())
 	}
 	commits := make(chan error, 1)
 	go func() {

@@ -1,5 +1,5 @@
 // Package flume translates an agent of an Apache Flume properties file into a
-// native config. It reads no file and touches no network.
+// native config. Translating reads no other file and touches no network.
 package flume
 
 import (
@@ -28,7 +28,10 @@ type translation struct {
 	asked      []string // the keys that were looked for, to suggest in place of a misspelt one
 
 	agent                 *section
-	sources, flows, sinks *mapping // the native config's, by name
+	sources, flows, sinks *mapping        // the native config's, by name
+	names                 map[string]bool // that native sources and flows have taken
+	stores                []store
+	counters              []counted
 
 	problems, warnings config.Problems
 }
