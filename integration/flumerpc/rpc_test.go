@@ -64,12 +64,19 @@ a.sinks.NAME.truststore-type = STORE
 `
 
 func TestRoundTripThroughFlume(t *testing.T) {
-	classpath, err := Classpath()
+	dir := t.TempDir()
+	makeStores(t, dir)
+	// The two have different versions of Avro and Netty, and layer TLS and deflate in opposite orders.
+	for _, version := range []string{Latest, "1.9.0"} {
+		t.Run(version, func(t *testing.T) { roundTrips(t, version, dir) })
+	}
+}
+
+func roundTrips(t *testing.T, version, dir string) {
+	classpath, err := Classpath(version)
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
-	makeStores(t, dir)
 	ways := []*way{
 		{name: "plain"},
 		{name: "deflate", compression: "deflate"},

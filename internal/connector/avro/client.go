@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/zlib"
@@ -34,37 +35,59 @@ type client struct {
 	sent, answered uint32 // serials
 }
 
-// connect tries both orders of TLS and deflate if it has both, as versions of
-// Flume differ in that. Either way all is encrypted.
-func (s *sink) connect(ctx context.Context) (*client, error) {
-	c, reached, err := s.dial(ctx, s.tlsOutside)
-	if err != nil && reached && s.tls != nil && s.deflates() {
-		var otherErr error
-		if c, _, otherErr = s.dial(ctx, !s.tlsOutside); otherErr == nil {
-			s.tlsOutside = !s.tlsOutside
-			return c, nil
-		}
-		err = fmt.Errorf("%w; with TLS and deflate in the other order: %w", err, otherErr)
-	}
-	if err != nil && reached {
-		err = fmt.Errorf("%s: no handshake: %w", s.Server, err)
-	}
-	return c, err
+// layering is one way to secure a connection. Versions of Flume differ in which they take.
+type layering struct {
+	tlsInside bool // deflate packs the encrypted bytes
+	tls13     bool // the second choice, because Flume 1.9 offers it and then garbles it
 }
 
-func (s *sink) dial(ctx context.Context, tlsOutside bool) (c *client, reached bool, err error) {
+func (s *sink) possibleLayerings() []layering {
+	switch {
+	case s.tls == nil:
+		return []layering{{}}
+	case s.deflates():
+		return []layering{{}, {tlsInside: true}, {tls13: true}, {tlsInside: true, tls13: true}}
+	}
+	return []layering{{}, {tls13: true}}
+}
+
+// connect tries each layering, starting with the one that worked last.
+func (s *sink) connect(ctx context.Context) (*client, error) {
+	var all error
+	for i, l := range s.layerings {
+		c, reached, err := s.dial(ctx, l)
+		switch {
+		case err == nil:
+			s.layerings[0], s.layerings[i] = l, s.layerings[0]
+			return c, nil
+		case !reached:
+			return nil, err
+		case all == nil:
+			all = fmt.Errorf("%s: no handshake: %w", s.Server, err)
+		case !strings.Contains(all.Error(), err.Error()):
+			all = fmt.Errorf("%w; tried another way: %w", all, err)
+		}
+	}
+	return nil, all
+}
+
+func (s *sink) dial(ctx context.Context, l layering) (c *client, reached bool, err error) {
 	tcp, err := (&net.Dialer{Timeout: s.Timeout}).DialContext(ctx, "tcp", s.Server)
 	if err != nil {
 		return nil, false, err
 	}
 	c = &client{tcp: tcp, conn: tcp, timeout: s.Timeout}
-	if s.deflates() && !tlsOutside {
+	if l.tlsInside {
 		c.conn = deflate(c.conn, zlib.NoCompression) // what is encrypted does not shrink
 	}
 	if s.tls != nil {
-		c.conn = tls.Client(c.conn, s.tls)
+		config := s.tls
+		if !l.tls13 {
+			config = upToTLS12(config)
+		}
+		c.conn = tls.Client(c.conn, config)
 	}
-	if s.deflates() && tlsOutside {
+	if s.deflates() && !l.tlsInside {
 		c.conn = deflate(c.conn, deflateLevel)
 	}
 	c.r = bufio.NewReader(c.conn)

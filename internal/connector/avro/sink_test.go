@@ -2,6 +2,7 @@ package avro
 
 import (
 	"bufio"
+	"crypto/tls"
 	"errors"
 	"net"
 	"slices"
@@ -21,7 +22,7 @@ import (
 
 func TestEveryLayering(t *testing.T) {
 	certs := testcert.New(t)
-	for _, way := range []string{"plain", "deflate", "tls", "deflate in tls", "tls in deflate"} {
+	for _, way := range []string{"plain", "deflate", "tls", "only tls 1.3", "deflate in tls", "tls in deflate"} {
 		t.Run(way, func(t *testing.T) {
 			in, from, to := new(intaketest.Intake), sourceOptions(), sinkOptions("")
 			if strings.Contains(way, "deflate") {
@@ -33,7 +34,12 @@ func TestEveryLayering(t *testing.T) {
 			to.Server, _ = in.Listen(t, from)
 			to.Batch.Count = 2 // more calls than the window holds
 			out := sinktest.Must(t, to)
-			out.Sink.(*sink).tlsOutside = way != "tls in deflate"
+			switch s := out.Sink.(*sink); way {
+			case "tls in deflate":
+				s.layerings = []layering{{tlsInside: true}}
+			case "only tls 1.3":
+				s.tls.MinVersion = tls.VersionTLS13
+			}
 			must(t, out.Sink.(component.Prober).Probe(t.Context()))
 			out.Attributes = []record.Attribute{{Name: "host", Value: "é"}, {Name: "empty"}}
 			want := append(numbered(0, 2500), "", "\xff\n", strings.Repeat("x", 3<<20), "last")

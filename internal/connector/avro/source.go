@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 
 	"github.com/klauspost/compress/zlib"
 
@@ -35,6 +36,7 @@ const minRequest, maxRequest = 4 << 10, 1 << 30
 type source struct {
 	*listen.Server
 	options SourceOptions
+	tls     *tls.Config   // or nil
 	large   chan struct{} // a place for each large request in memory
 }
 
@@ -44,7 +46,7 @@ func (o *SourceOptions) Build(env component.Env) (component.Source, error) {
 	if o.MaxRequest < minRequest || o.MaxRequest > maxRequest {
 		err = errors.Join(err, component.InOption(errors.New("max_request must be between 4KiB and 1GiB"), "max_request"))
 	}
-	return &source{server, *o, make(chan struct{}, largeAtOnce)}, err
+	return &source{server, *o, preferTLS12(server.TLS()), make(chan struct{}, largeAtOnce)}, err
 }
 
 func (*source) Shape() component.Shape { return listen.Shape() }
@@ -90,12 +92,33 @@ func (s *source) layer(conn net.Conn) (net.Conn, error) {
 		}
 	}
 	if s.Secure() {
-		conn = tls.Server(conn, s.TLS())
+		conn = tls.Server(conn, s.tls)
 	}
 	if inner {
 		conn = deflate(conn, zlib.NoCompression)
 	}
 	return conn, nil
+}
+
+// preferTLS12 keeps TLS 1.3 for clients that have nothing else. Flume 1.9 offers it, and then garbles it.
+func preferTLS12(config *tls.Config) *tls.Config {
+	if config == nil {
+		return nil
+	}
+	older, either := upToTLS12(config), config.Clone()
+	either.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+		if slices.Contains(hello.SupportedVersions, tls.VersionTLS12) {
+			return older, nil
+		}
+		return config, nil
+	}
+	return either
+}
+
+func upToTLS12(config *tls.Config) *tls.Config {
+	config = config.Clone()
+	config.MaxVersion = tls.VersionTLS12
+	return config
 }
 
 type buffered struct {

@@ -127,12 +127,12 @@ func (w *writer) call(more bool) error {
 	c := w.client
 	more = more && c.limit > 0 && len(w.unanswered)+1 < window
 	start := len(c.out)
-	out := flumeevent.AppendBytes(appendMeta(c.begin(), w.makeStamp(more)), "appendBatch")
-	out = flumeevent.AppendLong(out, len(w.events))
+	c.out = flumeevent.AppendBytes(appendMeta(c.begin(), w.makeStamp(more)), "appendBatch")
+	c.out = flumeevent.AppendLong(c.out, len(w.events))
 	for _, event := range w.events {
-		out = append(out, event...)
+		c.out = append(c.out, event...)
 	}
-	c.out = append(out, 0)
+	c.out = append(c.out, 0)
 	endFrame(c.out[start:])
 	w.unanswered = append(w.unanswered, len(w.runs))
 	w.events, w.size, w.start = w.events[:0], 0, len(w.runs)
