@@ -2,7 +2,10 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"sync"
+	"syscall"
 	"time"
 
 	"sluice/component"
@@ -13,6 +16,7 @@ import (
 type Reached struct {
 	Subject string // such as `sink "search"`
 	Err     error
+	Doubt   error // why it cannot be told whether the endpoint works; this is no failure
 }
 
 const connectTimeout = 20 * time.Second
@@ -42,7 +46,11 @@ func (g *Graph) Connect(ctx context.Context) []Reached {
 			go func() { done <- prober.Probe(ctx) }()
 			select {
 			case err := <-done:
-				results[i].Err = secure.Explain(err)
+				if errors.Is(err, syscall.EADDRINUSE) {
+					results[i].Doubt = fmt.Errorf("the port is in use, perhaps by this pipeline: %w", err)
+				} else {
+					results[i].Err = secure.Explain(err)
+				}
 			case <-ctx.Done():
 				results[i].Err = secure.Explain(ctx.Err())
 			}
