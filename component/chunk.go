@@ -45,6 +45,9 @@ type Chunks struct {
 	Arena *record.Arena
 	Nonce [16]byte // random, and new for each batch
 
+	// Ended, if set, is called by End. It lets a sink that runs other sinks' encoders see where each record went.
+	Ended func(*Chunk)
+
 	List   []*Chunk
 	Failed []Failure
 	Bytes  int // in all chunks
@@ -90,7 +93,9 @@ func (cs *Chunks) End(c *Chunk, r *record.Record) {
 	if c.events = append(c.events, event); event < c.last {
 		cs.disordered = true
 	}
-	c.last = event
+	if c.last = event; cs.Ended != nil {
+		cs.Ended(c)
+	}
 }
 
 // Sort puts each destination's records in the order of the input. Flows encode

@@ -12,7 +12,7 @@
 //	help:"..."              one sentence for the user
 //
 // An option is a string, bool, int, time.Duration, Size, Template, PathTemplate,
-// float64, Secret, Pairs, Steps, Document, a struct of options, or a slice of strings, for which the user may also
+// float64, Secret, Pairs, Steps, Sinks, Document, a struct of options, or a slice of strings, for which the user may also
 // give a single one. The options of an embedded struct count as the outer
 // struct's own. Defaults are the values that the struct starts with.
 //

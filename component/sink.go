@@ -13,6 +13,15 @@ type SinkOptions interface {
 	Build(Env) (Sink, error)
 }
 
+// Sinks is an option that holds other sinks, written as the config's `sinks` are.
+type Sinks []NamedSink
+
+// NamedSink is one of Sinks.
+type NamedSink struct {
+	Name, Type string
+	Options    SinkOptions
+}
+
 // Sink takes records out of a pipeline, in two halves with the journal between
 // them. Workers encode records into chunks. Once those are committed, a Writer
 // delivers them. Nothing is encoded twice, so a replay cannot differ.

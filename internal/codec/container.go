@@ -14,7 +14,7 @@ import (
 )
 
 // Container says how to make a file in a format that is more than its records
-// end to end: parquet, avro, xml or json_array. Chunks in those formats hold rows,
+// end to end: parquet, avro, sequence_file, xml or json_array. Chunks in those formats hold rows,
 // and have the Container as their Header. So what is in the journal or in an
 // unfinished file can be finished whatever the config has come to say.
 type Container struct {
@@ -23,6 +23,7 @@ type Container struct {
 	Compression string `json:"compression,omitempty"`
 	Root        string `json:"root,omitempty"`   // XML's outer element
 	Schema      string `json:"schema,omitempty"` // if one is declared
+	Value       string `json:"value,omitempty"`  // the type of a SequenceFile's values
 
 	columns []string // of a table that has no rows
 }
@@ -67,10 +68,12 @@ func ContainerOf(header string) (*Container, error) {
 	return c, nil
 }
 
-// IsTable reports whether the format is Avro or Parquet, which need all their rows before they can start.
+// IsTable reports whether the format is Avro, Parquet or SequenceFile, which are made from all their rows at once.
 func (c *Container) IsTable() bool { return isTable(c.Format) }
 
-func isTable(format string) bool { return format == table.Avro || format == table.Parquet }
+func isTable(format string) bool {
+	return format == table.Avro || format == table.Parquet || format == sequenceFile
+}
 
 // Packing returns the compression around the whole file, or nil. A table packs its own blocks.
 func (c *Container) Packing() *Compression {
@@ -101,6 +104,9 @@ func Assemble(w io.Writer, spool io.ReaderAt, size int64) error {
 
 // Write makes a file of rows, in constant memory.
 func (c *Container) Write(w io.Writer, rows *io.SectionReader) error {
+	if c.Format == sequenceFile {
+		return c.writeSequence(w, rows)
+	}
 	if c.IsTable() {
 		return table.File{Format: c.Format, Compression: c.Compression, Schema: c.Schema, Columns: c.columns}.Write(w, rows)
 	}

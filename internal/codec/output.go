@@ -13,12 +13,14 @@ import (
 
 // Output is the options of every sink that writes records in a format of the user's choice.
 type Output struct {
-	Format         string             `option:"format" choices:"text,json,raw,csv,json_array,xml,avro,parquet" help:"By default text for a flow whose steps add no field, and json for any other."`
+	Format         string             `option:"format" choices:"text,json,raw,csv,json_array,xml,avro,parquet,sequence_file,avro_event,header_and_text" help:"By default text for a flow whose steps add no field, and json for any other."`
 	Columns        []string           `option:"columns,names" help:"For csv: the fields to write, in order. By default all of them."`
 	EscapeFormulas bool               `option:"escape_formulas" help:"For csv: put ' before text that a spreadsheet would run as a formula."`
 	XMLRoot        string             `option:"xml_root" help:"For xml: the name of the element around all records."`
 	XMLRecord      string             `option:"xml_record" help:"For xml: the name of the element around each record."`
 	Schema         component.Document `option:"schema" help:"For avro and parquet: the file's Avro schema, its path, or its name in schemas. By default each file's is inferred from its records."`
+	SequenceValue  string             `option:"sequence_value" choices:"bytes,text" help:"For sequence_file: whether values are BytesWritable, the default, or Text."`
+	NoNewline      bool               `option:"no_newline" help:"For text in rolled files: put nothing between records."`
 	Compression    string             `option:"compression" choices:"none,gzip,snappy,zstd" help:"How rolled files are packed, by default not at all. For avro and parquet: their own codec, by default gzip (deflate) and snappy."`
 }
 
@@ -27,8 +29,8 @@ func DefaultOutput() Output {
 	return Output{EscapeFormulas: true, XMLRoot: "records", XMLRecord: "record"}
 }
 
-// IsTable reports whether the format is Avro or Parquet.
-func (o Output) IsTable() bool { return isTable(o.Format) }
+// IsTable reports whether the format is binary, and packs its own blocks.
+func (o Output) IsTable() bool { return isTable(o.Format) || o.Format == avroEvent }
 
 // IsContainer reports whether the format has an end, so that no file of it can be appended to.
 func (o Output) IsContainer() bool {
@@ -63,7 +65,16 @@ func (o Output) For(scope *component.Scope) (Format, error) {
 		if !scope.Shape.Open && scope.Shape.Index(record.Message) < 0 {
 			return Format{}, component.InOption(errNoMessage, "format")
 		}
+		if o.NoNewline {
+			return newFormat(".log", nil, LineFormat{write: appendMessage}.Append), nil
+		}
 		return newFormat(".log", nil, appendMessage), nil
+	case headerAndText:
+		return newFormat(".log", nil, appendHeaderAndText), nil
+	case avroEvent:
+		return o.avroEvent(scope)
+	case sequenceFile:
+		return o.sequence(scope)
 	case "raw":
 		return newFormat(".log", nil, appendRaw), nil
 	case "csv":
@@ -89,7 +100,9 @@ func (o Output) checkUnused() error {
 	}
 	unused := func(name, standard string) bool { return o.Format != "xml" && name != "" && name != standard }
 	refuse(o.Format != "csv" && len(o.Columns) > 0, "columns", "columns are for the csv format; elsewhere choose fields with a sql or remove step")
-	refuse(!o.IsTable() && o.Schema != "", "schema", "a schema here is for the avro and parquet formats; elsewhere give it to the step that parses the records")
+	refuse(o.Format != sequenceFile && o.SequenceValue != "", "sequence_value", "sequence_value is for the sequence_file format")
+	refuse(o.Format != "text" && o.NoNewline, "no_newline", "no_newline is for the text format")
+	refuse(o.Format != table.Avro && o.Format != table.Parquet && o.Schema != "", "schema", "a schema here is for the avro and parquet formats; elsewhere give it to the step that parses the records")
 	refuse(!o.IsTable() && o.Compression == "snappy", "compression", "snappy is for the avro and parquet formats; use gzip or zstd")
 	refuse(unused(o.XMLRoot, DefaultOutput().XMLRoot), "xml_root", "xml_root is for the xml format")
 	refuse(unused(o.XMLRecord, DefaultOutput().XMLRecord), "xml_record", "xml_record is for the xml format")

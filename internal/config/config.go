@@ -4,7 +4,6 @@ package config
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,6 +59,7 @@ type Step struct {
 // Sink is one entry of `sinks`.
 type Sink struct {
 	Name    string
+	Type    string
 	Options component.SinkOptions
 	Queueing
 	Place *Place
@@ -87,12 +87,9 @@ func Load(file string, catalog component.Catalog) (*Config, Problems) {
 		return nil, Problems{{File: file, Message: err.Error()}}
 	}
 	doc.dir = dir
-	if info, err := os.Stat(file); err == nil && info.Size() > maxConfigSize {
-		return nil, Problems{{File: file, Message: "a config can have 16 MiB at most; is this the right file?"}}
-	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, Problems{{File: file, Message: "cannot read the config: " + err.Error()}}
+	text, problems := ReadFile(file)
+	if problems != nil {
+		return nil, problems
 	}
 	root := doc.parse(text)
 	if root == nil {
@@ -104,6 +101,7 @@ func Load(file string, catalog component.Catalog) (*Config, Problems) {
 }
 
 func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalog) {
+	d.sinks = catalog.Sinks
 	var top struct {
 		Sources     *yaml.Node `option:"sources,required"`
 		Flows       *yaml.Node `option:"flows,required"`
@@ -147,9 +145,33 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 	for _, e := range d.entries(top.Sinks, "sinks") {
 		s := &Sink{Name: e.key.Value, Place: d.named("sink", e.key, outputs), Queueing: DefaultQueueing()}
 		s.Options = endpoint(d, s.Place, e.value, catalog.Sinks, &s.Queueing)
+		if s.Options != nil {
+			s.Type = s.Place.find([]string{"type"}).Value
+		}
 		d.checkQueueing(s.Place, s.Queueing)
 		cfg.Sinks = append(cfg.Sinks, s)
 	}
+}
+
+// nestedSinks reads the sinks inside a sink. Those have none inside them, so an alias cannot make this endless.
+func (d *document) nestedSinks(owner *Place, path []string, node *yaml.Node, name string) (sinks component.Sinks) {
+	if d.nesting > 0 {
+		d.fail(node, "a member cannot have members of its own")
+		return nil
+	}
+	d.nesting++
+	defer func() { d.nesting-- }()
+	taken := map[string]string{}
+	for _, e := range d.entries(node, name) {
+		place := d.named("member", e.key, taken)
+		s := component.NamedSink{Name: e.key.Value, Options: endpoint(d, place, e.value, d.sinks)}
+		if s.Options != nil {
+			s.Type = place.find([]string{"type"}).Value
+		}
+		owner.adopt(append(slices.Clip(path), s.Name), place)
+		sinks = append(sinks, s)
+	}
+	return sinks
 }
 
 func (d *document) checkQueueing(place *Place, q Queueing) {
@@ -190,6 +212,7 @@ func endpoint[O any](d *document, place *Place, node *yaml.Node, types []compone
 	if !ok {
 		return none
 	}
+	place.remember([]string{"type"}, entries[at].value)
 	options := typ.Options()
 	if !d.decode(place, slices.Delete(entries, at, at+1), append(common, options)...) {
 		return none

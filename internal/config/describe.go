@@ -41,6 +41,8 @@ func (o Option) Kind() string {
 		return "document"
 	case component.Steps:
 		return "steps"
+	case component.Sinks:
+		return "sinks"
 	case []string:
 		return "one or a list"
 	case string:

@@ -101,6 +101,8 @@ func (d *document) decodeOption(place *Place, path []string, node *yaml.Node, o 
 		*target = node
 	case *component.Steps:
 		*target = d.nestedSteps(place, path, node, name)
+	case *component.Sinks:
+		*target = d.nestedSinks(place, path, node, name)
 	case *component.Document:
 		*target = d.document(node, name)
 	case *component.Pairs:

@@ -22,6 +22,7 @@ type document struct {
 	problems Problems
 
 	steps   []component.Type[component.StepOptions]
+	sinks   []component.Type[component.SinkOptions]
 	nesting int // of steps inside steps
 	visited int // values, counting each use of an alias
 }

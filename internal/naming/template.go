@@ -24,6 +24,12 @@ type Rules struct {
 	Zone   *time.Location
 	Escape func(dst []byte, value string) []byte
 
+	// Round, if set, takes times down to a multiple of it within their minute, hour or day.
+	Round time.Duration
+
+	// AllowEmpty lets a value be missing or empty.
+	AllowEmpty bool
+
 	// Edit, if set, checks or changes each stretch of the user's own text.
 	Edit func(text string, first bool) (string, error)
 }
@@ -115,14 +121,14 @@ func (t *Template) Append(dst []byte, r *record.Record, arena *record.Arena) ([]
 	for _, p := range t.parts {
 		switch {
 		case p.layout != nil:
-			dst = p.layout.Append(dst, r.Time.In(t.rules.Zone))
+			dst = p.layout.Append(dst, roundDown(r.Time.In(t.rules.Zone), t.rules.Round))
 		case p.value != nil:
 			v, err := p.value.Eval(r, arena)
 			if err != nil {
 				return dst, err
 			}
 			text := arena.TextOf(v)
-			if text == "" {
+			if text == "" && !t.rules.AllowEmpty {
 				return dst, fmt.Errorf("the %s needs %s, which is missing or empty", t.rules.Noun, p.text)
 			}
 			dst = t.rules.Escape(dst, text)
@@ -131,6 +137,28 @@ func (t *Template) Append(dst []byte, r *record.Record, arena *record.Arena) ([]
 		}
 	}
 	return dst, nil
+}
+
+// roundDown goes by the clock on the wall, which a zone may have set off by half an hour, or moved that night.
+func roundDown(t time.Time, step time.Duration) time.Time {
+	if step == 0 {
+		return t
+	}
+	into := time.Duration(t.Second())*time.Second + time.Duration(t.Nanosecond())
+	if step >= time.Hour {
+		return time.Date(t.Year(), t.Month(), t.Day(), t.Hour()-t.Hour()%int(step/time.Hour), 0, 0, 0, t.Location())
+	} else if step >= time.Minute {
+		into += time.Duration(t.Minute()) * time.Minute
+	}
+	return t.Add(-(into % step))
+}
+
+// CheckRound refuses a Round that no clock shows.
+func CheckRound(step time.Duration) error {
+	if step > 24*time.Hour || step%time.Second != 0 || step > time.Minute && step%time.Minute != 0 || step > time.Hour && step%time.Hour != 0 {
+		return errors.New("round is whole seconds up to 60, whole minutes up to 60, or whole hours up to 24")
+	}
+	return nil
 }
 
 // Sample is the name of some record of that time.

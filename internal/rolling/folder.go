@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,7 +30,11 @@ type Foldered interface{ Folder() Folder }
 // Folder describes the sink as one on the local disk. Others correct its Location.
 func (s *Sink) Folder() Folder {
 	t, _ := s.template(&component.Scope{Env: s.env, Shape: component.Shape{Open: true}}) // Build has compiled it
-	return Folder{s.Output, "file://" + s.base, t.sample(), s.newest}
+	below := t.sample()
+	if s.isFolder {
+		below, _ = path.Split(below) // without the names' prefix
+	}
+	return Folder{s.Output, "file://" + s.base, below, s.newest}
 }
 
 func (s *Sink) newest(_ context.Context, limit int, use func(io.ReaderAt, int64) error) error {

@@ -1,20 +1,17 @@
 package rolling
 
 import (
-	"fmt"
 	"log/slog"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"sluice/component"
-	"sluice/internal/codec"
 	"sluice/internal/vfs"
 )
 
-// This file names rolled files, and takes them from hidden to finished.
+// This file takes rolled files from hidden to finished.
 
 const (
 	stampLayout = "20060102T150405.000Z"
@@ -26,19 +23,6 @@ const (
 
 // Base returns the fixed folder that all the sink's files are below.
 func (s *Sink) Base() string { return s.base }
-
-// rolledName turns dir/name.ext into the name of one rolled file. container may be nil.
-func (s *Sink) rolledName(like string, at time.Time, series string, container *codec.Container) string {
-	ext, packer := path.Ext(like), s.packer
-	if container != nil {
-		packer = container.Packing()
-	}
-	name := fmt.Sprintf("%s-%s-%s%s", strings.TrimSuffix(like, ext), at.UTC().Format(stampLayout), series, ext)
-	if packer != nil {
-		name += packer.Extension
-	}
-	return name
-}
 
 // Hive, Spark and shells all pass over a name that starts with a dot.
 func hide(name, suffix string) string { return path.Join(path.Dir(name), "."+path.Base(name)+suffix) }
@@ -55,18 +39,26 @@ func finalName(hidden string) string {
 func (s *Sink) rollKey(hidden string) string { return rollNotes + s.env.Portable(hidden) }
 
 // publish gives hidden files their names, and then forgets them.
-func (s *Sink) publish(hidden []string, ledger component.Ledger) error {
+func (s *Sink) publish(files map[string]rollNote, ledger component.Ledger) error {
+	hidden := slices.Sorted(maps.Keys(files))
 	if err := s.convertSpools(hidden, ledger.Log()); err != nil {
 		return err
 	}
 	notes := component.Notes{}
 	for _, name := range hidden {
+		notes[s.rollKey(name)] = nil
+		from, final := name, path.Join(path.Dir(name), files[name].Final)
+		if files[name].Final == "" {
+			final = finalName(name)
+			from = hide(final, hiddenSuffix)
+		}
+		if from == final {
+			continue
+		}
 		// If it is gone, it was renamed before, or had nothing delivered.
-		final := finalName(name)
-		if err := s.fs.Rename(hide(final, hiddenSuffix), final); err != nil && !vfs.Absent(err) {
+		if err := s.fs.Rename(from, final); err != nil && !vfs.Absent(err) {
 			return err
 		}
-		notes[s.rollKey(name)] = nil
 	}
 	if err := s.syncFolders(hidden); err != nil {
 		return err
@@ -97,8 +89,7 @@ func (s *Sink) finishLeftovers(ledger component.Ledger) error {
 	if err != nil {
 		return err
 	}
-	names := slices.Sorted(maps.Keys(notes))
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(notes)) {
 		_, err := s.fs.Stat(name)
 		switch size := notes[name].Size; {
 		case vfs.Absent(err):
@@ -113,7 +104,7 @@ func (s *Sink) finishLeftovers(ledger component.Ledger) error {
 			return err
 		}
 	}
-	return s.publish(names, ledger)
+	return s.publish(notes, ledger)
 }
 
 func (s *Sink) cutBack(name string, size int64, log *slog.Logger) error {

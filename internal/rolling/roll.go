@@ -45,6 +45,8 @@ type roller struct {
 	current map[string]*rolledFile // by Dest
 	full    []*rolledFile          // to be renamed at the next checkpoint
 	written component.Mark
+	start   int64 // Unix milliseconds in the first name
+	count   int   // of names
 
 	pack     codec.Packer
 	packed   bytes.Buffer
@@ -64,11 +66,13 @@ type series struct {
 }
 
 type rollNote struct {
-	Size int64 `json:"size"`
+	Size  int64  `json:"size"`
+	Final string `json:"final,omitempty"` // its finished name, unless it is hidden in the usual way
 }
 
 type rolledFile struct {
 	output
+	final         string // as in rollNote
 	header        string
 	pending       []byte // not yet packed
 	size          int64  // in the file
@@ -183,21 +187,23 @@ func (r *roller) fileFor(c *component.Chunk, now time.Time) (*rolledFile, error)
 	if err := vfs.MkdirAll(r.fs, path.Dir(like)); err != nil {
 		return nil, err
 	}
-	r.series.Last = max(r.series.Last+1, now.UnixMilli())
 	f := &rolledFile{header: c.Header, started: now}
 	container, err := codec.ContainerOf(c.Header)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.check(r.rolledName(like, now, r.series.ID, container)); err != nil {
+	defer r.reserve()()
+	var final string
+	if f.path, final, err = r.nextName(like, container, now); err != nil {
 		return nil, err
 	}
-	suffix := hiddenSuffix
-	if container != nil {
-		suffix = spoolSuffix
+	if err := r.check(final); err != nil {
+		return nil, err
 	}
-	f.path = hide(r.rolledName(like, time.UnixMilli(r.series.Last), r.series.ID, container), suffix)
-	if err := r.ledger.Note(component.Notes{r.rollKey(f.path): encodeNote(rollNote{}), seriesNote: encodeNote(r.series)}); err != nil {
+	if container == nil && !r.Name.Hidden() {
+		f.final = path.Base(final)
+	}
+	if err := r.ledger.Note(component.Notes{r.rollKey(f.path): encodeNote(rollNote{Final: f.final}), seriesNote: encodeNote(r.series)}); err != nil {
 		return nil, err
 	}
 	if _, err := r.get(&f.output); err != nil {
@@ -306,7 +312,7 @@ func (r *roller) checkpoint() error {
 		} else if err != nil || info.Size != f.size {
 			return errors.Join(fmt.Errorf("%s was changed or removed while it was being written", f.path), err)
 		}
-		outputs, notes[r.rollKey(f.path)] = append(outputs, &f.output), encodeNote(rollNote{f.size})
+		outputs, notes[r.rollKey(f.path)] = append(outputs, &f.output), encodeNote(rollNote{f.size, f.final})
 	}
 	if err := r.sync(outputs); err != nil {
 		return err
@@ -314,12 +320,12 @@ func (r *roller) checkpoint() error {
 	if err := r.ledger.Delivered(r.written, notes); err != nil {
 		return err
 	}
-	var finished []string
+	finished := map[string]rollNote{}
 	for _, f := range r.full {
 		if err := r.close(&f.output); err != nil {
 			return err
 		}
-		finished = append(finished, f.path)
+		finished[f.path] = rollNote{f.size, f.final}
 	}
 	if r.full, r.undelivered = nil, 0; len(finished) > 0 {
 		r.unswept = true

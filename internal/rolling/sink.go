@@ -12,15 +12,19 @@ import (
 
 	"sluice/component"
 	"sluice/internal/codec"
+	"sluice/internal/naming"
 	"sluice/internal/timefmt"
 	"sluice/internal/vfs"
 )
 
 // Options is the options of every sink that writes files.
 type Options struct {
-	Path     component.PathTemplate `option:"path,required" help:"A file to append to or, if it ends in /, a folder of rolled files."`
-	Timezone string                 `option:"timezone" help:"The zone in which %Y and its kin show _time."`
+	Path       component.PathTemplate `option:"path,required" help:"A file to append to or, if it ends in /, a folder of rolled files."`
+	Timezone   string                 `option:"timezone" help:"The zone in which %Y and its kin show _time."`
+	Round      time.Duration          `option:"round" help:"Take the time in the path down to a multiple of this, such as 10m."`
+	AllowEmpty bool                   `option:"allow_empty" help:"Let a value in the path be missing or empty. Otherwise its record fails."`
 	codec.Output
+	Name      Name      `option:"name" help:"What rolled files are called."`
 	Roll      Roll      `option:"roll" help:"When a rolled file is finished: at the first of these limits."`
 	Retention Retention `option:"retention" help:"When the sink deletes its own oldest rolled files."`
 }
@@ -36,7 +40,7 @@ type Roll struct {
 // DefaultOptions returns the options' defaults.
 func DefaultOptions() Options {
 	return Options{
-		Timezone: "UTC", Output: codec.DefaultOutput(),
+		Timezone: "UTC", Output: codec.DefaultOutput(), Name: defaultName(),
 		Roll: Roll{Size: 128 << 20, Age: 10 * time.Minute},
 	}
 }
@@ -74,7 +78,7 @@ func (o Options) Build(env component.Env, fsys vfs.FS) (*Sink, error) {
 	var errs []error
 	var err error
 	s.zone, err = timefmt.Zone(o.Timezone)
-	errs = append(errs, component.InOption(err, "timezone"))
+	errs = append(errs, component.InOption(err, "timezone"), component.InOption(naming.CheckRound(o.Round), "round"))
 	t, err := s.template(&component.Scope{Env: env, Shape: component.Shape{Open: true}})
 	errs = append(errs, err)
 	if err == nil {
@@ -85,6 +89,8 @@ func (o Options) Build(env component.Env, fsys vfs.FS) (*Sink, error) {
 	}
 	if !s.isFolder {
 		errs = append(errs, s.checkAppended())
+	} else {
+		errs = append(errs, s.checkName())
 	}
 	return s, errors.Join(errs...)
 }
@@ -96,7 +102,10 @@ func (s *Sink) checkAppended() error {
 		return component.InOption(fmt.Errorf("%s cannot be appended to, so it %s", s.Format, fix), "path")
 	}
 	var errs []error
-	for option, set := range map[string]bool{"roll": s.Roll != DefaultOptions().Roll, "compression": s.packer != nil, "retention": s.Retention != Retention{}} {
+	for option, set := range map[string]bool{
+		"roll": s.Roll != DefaultOptions().Roll, "compression": s.packer != nil, "retention": s.Retention != Retention{},
+		"name": s.Name != defaultName(), "no_newline": s.NoNewline,
+	} {
 		if set {
 			errs = append(errs, component.InOption(fmt.Errorf("%s %s", option, fix), option))
 		}
@@ -123,7 +132,7 @@ func (s *Sink) Encoder(scope *component.Scope) (component.Encoder, error) {
 		return nil, err
 	}
 	if s.isFolder {
-		t.Add(s.env.Name + format.Extension)
+		t.Add(s.stem(format))
 	}
 	if !t.PerRecord() {
 		dest, err := t.render(nil, nil, nil)
@@ -139,11 +148,11 @@ func (s *Sink) SamplePaths(scope *component.Scope) []string {
 	if formatErr != nil || err != nil {
 		return nil
 	}
-	sample := path.Join(s.base, t.sample())
-	if s.isFolder {
-		sample = s.rolledName(path.Join(sample, s.env.Name+format.Extension), time.Now(), "00000000", format.Container)
+	if !s.isFolder {
+		return []string{path.Join(s.base, t.sample())}
 	}
-	return []string{sample}
+	now := time.Now().UnixMilli()
+	return []string{s.rolledName(path.Join(s.base, t.sample()+s.stem(format)), s.number(series{"00000000", now}, now, 1), format.Container)}
 }
 
 // Open implements component.Sink.

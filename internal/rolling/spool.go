@@ -6,12 +6,15 @@ import (
 	"log/slog"
 	"path"
 	"slices"
+	"strings"
 
 	"sluice/internal/codec"
 	"sluice/internal/vfs"
 )
 
-func isSpool(hidden string) bool { return path.Ext(hidden) == spoolSuffix }
+func isSpool(hidden string) bool {
+	return strings.HasPrefix(path.Base(hidden), ".") && path.Ext(hidden) == spoolSuffix
+}
 
 // convertSpools replaces each spool among hidden with a hidden file that needs only its rename.
 //

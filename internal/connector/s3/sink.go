@@ -50,6 +50,8 @@ func (o *SinkOptions) Build(env component.Env) (component.Sink, error) {
 	s.env.Dir = s.files.Base()
 	if s.files.PathLimit = maxPath - len(s.prefix()); s.files.PathLimit <= 0 {
 		err = component.InOption(fmt.Errorf("a path can have %d bytes after its bucket", maxPath), "path")
+	} else if !o.Name.Unique() || !o.Name.Hidden() {
+		err = component.InOption(errors.New("an object appears whole and replaces any of its name, so here only the prefix and the suffix can be set"), "name")
 	} else if o.Roll.Size == 0 && o.Roll.Count == 0 && o.Roll.Age == 0 {
 		err = component.InOption(errors.New("set a size, a count or an age: records wait on the local disk until their object is finished"), "roll")
 	}
