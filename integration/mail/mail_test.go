@@ -126,7 +126,7 @@ func TestCheckExplains(t *testing.T) {
 	check(m, strings.Replace(m.login(), password, password+"x", 1), "the username or password is wrong")
 	check(m, "username: sluice, password: "+password, "unknown CA")
 	check(m, "tls: false", "wants TLS or a login")
-	check(m, "tls: false, username: sluice, password: "+password, "in the clear")
+	check(m, "tls: false, username: sluice, password: "+password, "wants TLS or a login") // loopback needs no permission for that
 	check(start(t, ""), "", "set `tls: false`")
 }
 
