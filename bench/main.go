@@ -37,6 +37,8 @@ var suites = []suite{
 	{"network", "syslog and HTTP in, Elasticsearch and HEC out, beside the peers", networkSuite},
 	{"hdfs", "the hdfs sink beside hdfs dfs -put, on a minicluster", hdfsSuite},
 	{"kafka", "the Kafka sink and source, beside the bare client", kafkaSuite},
+	{"morphlines", "a grok morphline, beside the grok step and Kite", morphlinesSuite},
+	{"flume", "an edge and a collector over Avro RPC, beside Flume with its file and memory channels", flumeSuite},
 }
 
 // bench is what the suites share. Its paths are absolute.
