@@ -116,11 +116,11 @@ func (p *poller) firstUnseen(ctx context.Context, settled int64) (int64, error) 
 // identify tells documents apart by key and date or, for want of a date, by key and version.
 func (p *poller) identify(document record.Value) (sighting, error) {
 	rank, err := p.order.rankOf(document)
-	key := member(document, p.keyName)
+	key := document.Member(p.keyName)
 	if key.IsNull() {
 		return sighting{}, fmt.Errorf("a document has no %s; the unique key must be stored", p.keyName)
 	}
-	edition := member(document, cmp.Or(p.DateField, versionField))
+	edition := document.Member(cmp.Or(p.DateField, versionField))
 	p.identity = edition.AppendText(append(key.AppendText(p.identity[:0]), '/'))
 	sum := sha256.Sum256(p.identity)
 	return sighting{rank, binary.LittleEndian.Uint64(sum[:])}, err
