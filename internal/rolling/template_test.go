@@ -47,6 +47,7 @@ func TestValuesStayInsideOneName(t *testing.T) {
 	}
 	check("out/${k}/a.log", "café 1.2", "/srv/out/café 1.2/a.log")
 	check("out/${k}/a.log", "..", "/srv/out/%2E./a.log")
+	check("out/${k}/a.log", "_a_b", "/srv/out/%5Fa_b/a.log")
 	check("out/.${k}/a.log", ".", "/srv/out/.%2E/a.log")
 	check("out/${k}", "../../etc/x", "/srv/out/%2E.%2F..%2Fetc%2Fx")
 	check("${k}", "/abs", "/srv/%2Fabs")
