@@ -19,7 +19,7 @@ var AttributesType = component.Type[component.StepOptions]{
 
 // Attributes holds the options of the attributes step. They apply in this order.
 type Attributes struct {
-	Set            component.Pairs `option:"set,main" help:"Names and their values, which may hold ${...}. All are computed from the incoming record, and null sets nothing."`
+	Set            component.Pairs `option:"set" help:"Names and their values, which may hold ${...}. All are computed from the incoming record, and null sets nothing."`
 	Default        component.Pairs `option:"default" help:"The same, for attributes that the record does not have."`
 	Extract        Extraction      `option:"extract" help:"Take attributes from the line, if a pattern is found in it."`
 	Remove         []string        `option:"remove,names" help:"The attributes to remove, in their exact case."`
