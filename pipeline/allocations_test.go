@@ -78,6 +78,12 @@ var allocationCases = []struct {
 	{eventSample, []string{"json", "user_agent agent"}},
 	{eventSample, []string{"json", "if {condition: id < 100, then: [{set: {size: small}}], else: [{remove: agent}]}"}},
 	{eventSample, []string{"try {steps: [json], else: [kv]}"}},
+	{accessSample, []string{`morphline {commands: [{readLine: {}}, {grok: {expressions: {message: '(?<ip>\S+) .*\[(?<timestamp>.*)\] (?<rest>.*)'}}},
+		{convertTimestamp: {inputFormats: [unixTimeInMillis, 'dd/MMM/yyyy:HH:mm:ss Z']}}, {split: {inputField: rest, separator: ' ', outputField: words}},
+		{if: {conditions: [{equals: {ip: x}}], else: [{setValues: {who: '@{ip}/@{words}'}}]}}, {findReplace: {field: ip, pattern: '.', replacement: '-'}},
+		{generateUUID: {}}, {removeFields: {blacklist: ['glob:r*']}}, {logDebug: {format: '{}', args: ['@{}']}}]}`}},
+	{eventSample, []string{"morphline {result: attributes, commands: [{readJson: {}}, {extractJsonPaths: {paths: {status: /http/status}}}]}"}},
+	{`#,ann,"a ""b"", c"`, []string{`morphline {commands: [{readCSV: {columns: [id, user], quoteChar: '"'}}]}`}},
 	{eventSample, []string{"json", "script record['id'] += 1"}},
 }
 

@@ -88,7 +88,7 @@ type Error struct {
 	Message string
 }
 
-func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
+func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Pos, e.Message) }
 
 // Options say what a document may reach outside itself. The zero value allows nothing.
 type Options struct {

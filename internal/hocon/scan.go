@@ -119,7 +119,7 @@ func (s *scanner) quoted() string {
 	for i := 1; i < len(s.rest) && s.rest[i] != '\n'; i++ {
 		switch s.rest[i] {
 		case '\\':
-			if i++; i < len(s.rest) && !strings.Contains(`"\/bfnrtu`, s.rest[i:i+1]) {
+			if i++; i < len(s.rest) && !strings.ContainsRune(`"\/bfnrtu`, rune(s.rest[i])) {
 				s.take(i - 1)
 				fail(s.at, `this is not an escape; write \\ for a backslash, or put the text in triple quotes`)
 			}

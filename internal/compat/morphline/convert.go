@@ -32,7 +32,13 @@ func Convert(file string, text []byte, id string) (converted []byte, warnings co
 		return nil, nil, config.Problems{problem(syntax.Pos, "", syntax.Message)}
 	}
 	m := c.choose(root, id)
-	if c.morphline(m); len(c.problems) > 0 {
+	if m == nil {
+		return nil, nil, c.problems
+	}
+	c.morphline(m)
+	// A value from the environment can be judged only when the config is loaded.
+	c.problems = slices.DeleteFunc(c.problems, func(p config.Problem) bool { return strings.Contains(p.Message, `\uf8f0`) })
+	if len(c.problems) > 0 {
 		return nil, sorted(c.warnings), sorted(c.problems)
 	}
 	input := mapping("type", plain("file"), "paths", flow(sequence(plain("input.log"))))

@@ -9,11 +9,11 @@ func TestConvert(t *testing.T) {
 	t.Setenv("DC", "never read")
 	text := `L { solrUrl : "http://ann:secret@127.0.0.1:1/solr", collection : logs, batchSize : 50 }
 		morphlines : [{id : first, commands : [{readLine {charset : UTF-8}}, {setValues {env : prod, n : 1}}]}, {id : to.solr, commands : [
-			{readLine {}}, {addValues {dc : ${DC}, text : "${env:X}", n : [1, "1"]}}
+			{readLine {charset : ${CHARSET}}}, {addValues {dc : ${DC}, text : "${env:X}", n : [1, "1"]}}
 			{sanitizeUnknownSolrFields {solrLocator : ${L}}}, {loadSolr {solrLocator : ${L}}}]}]`
 	for id, want := range map[string][]string{
 		"":        {"- readLine: {charset: UTF-8}\n", "- set: {env: prod, n: '1'}", "type: stdout"},
-		"to.solr": {"to_solr:", "dc: ${env:DC}", "text: $${env:X}", "[1, '1']", "url: http://127.0.0.1:1/solr/logs", "password: ${env:SOLR_PASSWORD}", "unknown_fields: drop", "count: 50"},
+		"to.solr": {"to_solr:", "${env:CHARSET}", "dc: ${env:DC}", "text: $${env:X}", "[1, '1']", "url: http://127.0.0.1:1/solr/logs", "password: ${env:SOLR_PASSWORD}", "unknown_fields: drop", "count: 50"},
 	} {
 		got, _, err := Convert("m.conf", []byte(text), id)
 		for _, part := range want {

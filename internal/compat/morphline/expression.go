@@ -43,7 +43,7 @@ func (p *params) expression(v *hocon.Value) expression {
 }
 
 // reads reports whether the expression depends on a field.
-func (e expression) reads(name string) bool {
+func (e *expression) reads(name string) bool {
 	for i := 1; i < len(e.pieces); i += 2 {
 		if e.pieces[i] == name || e.pieces[i] == "" {
 			return true
@@ -52,7 +52,7 @@ func (e expression) reads(name string) bool {
 	return false
 }
 
-func (e expression) values(x *run, r *row) ([]record.Value, error) {
+func (e *expression) values(x *run, r *row) ([]record.Value, error) {
 	switch {
 	case e.pieces == nil:
 		return e.constants, nil

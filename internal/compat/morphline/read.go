@@ -86,10 +86,10 @@ func readText(p *params, read func(x *run, template *row, text string) error) co
 
 // detach is fork without the attachments.
 func (x *run) detach(r *row) *row {
-	own := x.fork(&row{})
-	for _, cell := range r.cells {
-		if !slices.Contains(attachmentFields, cell.Name) {
-			own.cells = append(own.cells, cell)
+	own := x.empty()
+	for i := range r.cells {
+		if !slices.Contains(attachmentFields, r.cells[i].Name) {
+			own.cells = append(own.cells, r.cells[i])
 		}
 	}
 	return own

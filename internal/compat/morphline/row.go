@@ -28,7 +28,8 @@ func (r *row) read(from *record.Record) {
 			r.addText(a.Name, a.Value)
 		}
 	}
-	for _, f := range from.Fields {
+	for i := range from.Fields {
+		f := &from.Fields[i]
 		switch kind := f.Value.Kind(); {
 		case f.Name == record.Message && kind == record.KindText:
 			if f.Value.Text() != "" {
@@ -44,16 +45,34 @@ func (r *row) read(from *record.Record) {
 
 func (r *row) add(name string, values ...record.Value) {
 	for _, v := range values {
-		r.cells = append(r.cells, record.Field{Name: name, Value: v})
+		r.cell(name).Value = v
 	}
 }
 
-func (r *row) addText(name, text string) {
-	r.cells = append(r.cells, record.Field{Name: name, Value: record.Text(text)})
+func (r *row) addText(name, text string) { r.cell(name).Value = record.Text(text) }
+
+// cell adds a cell for the caller to fill. That is several times as fast as to
+// append one, which Go would first put together on the stack.
+func (r *row) cell(name string) *record.Field {
+	n := len(r.cells)
+	if n == cap(r.cells) {
+		r.cells = append(r.cells, record.Field{})
+	}
+	r.cells = r.cells[:n+1]
+	r.cells[n].Name = name
+	return &r.cells[n]
 }
 
 func (r *row) remove(name string) {
-	r.cells = slices.DeleteFunc(r.cells, func(f record.Field) bool { return f.Name == name })
+	kept, from := 0, 0 // the cells between two that go are moved at once
+	for i := range r.cells {
+		if r.cells[i].Name == name {
+			kept, from = kept+copy(r.cells[kept:], r.cells[from:i]), i+1
+		}
+	}
+	if from > 0 {
+		r.cells = r.cells[:kept+copy(r.cells[kept:], r.cells[from:])]
+	}
 }
 
 func (r *row) set(name string, v record.Value) {
@@ -92,6 +111,9 @@ func (r *row) fields(arena *record.Arena) []record.Field {
 	if len(r.cells) > searchable {
 		return r.manyFields(fields)
 	}
+	if r.singleValued() {
+		return append(fields, r.cells...)
+	}
 	for _, cell := range r.cells {
 		if i := record.IndexExact(fields, cell.Name); i < 0 {
 			fields = append(fields, cell)
@@ -100,6 +122,23 @@ func (r *row) fields(arena *record.Arena) []record.Field {
 		}
 	}
 	return fields
+}
+
+// singleValued searches for a name only if one like it has been seen.
+func (r *row) singleValued() bool {
+	var seen uint64
+	for i := range r.cells {
+		name, hash := r.cells[i].Name, uint8(0)
+		if n := len(name); n > 0 {
+			hash = name[0]*31 + name[n-1]*7 + uint8(n)*73
+		}
+		bit := uint64(1) << (hash % 64)
+		if seen&bit != 0 && record.IndexExact(r.cells[:i], name) >= 0 {
+			return false
+		}
+		seen |= bit
+	}
+	return true
 }
 
 // manyFields is fields in linear time.
@@ -157,11 +196,20 @@ func newRun(patterns int, keepAtEnd bool) *run {
 
 // fork returns a copy of r, which is the caller's until it calls pass or discard.
 func (x *run) fork(r *row) *row {
+	own := x.empty()
+	if len(r.cells) > 0 {
+		own.cells = append(own.cells, r.cells...)
+	}
+	return own
+}
+
+// empty is fork of a row with no fields.
+func (x *run) empty() *row {
 	if x.depth == len(x.rows) {
 		x.rows = append(x.rows, new(row))
 	}
 	own := x.rows[x.depth]
-	own.cells = append(own.cells[:0], r.cells...)
+	own.cells = own.cells[:0]
 	x.depth++
 	return own
 }

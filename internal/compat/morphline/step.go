@@ -49,6 +49,12 @@ func (o *Options) Build(scope *component.Scope) (component.Step, error) {
 	if s.toAttributes && c.solr != nil {
 		return nil, component.InOption(errors.New("loadSolr sends fields, and so cannot be used with `result: attributes` or in an interceptor; use a solr sink"), "result")
 	}
+	switch {
+	case c.solr != nil && scope.Bounded:
+		slog.Warn("loadSolr only marks where records leave the morphline; to send them to Solr, use `sluice convert`")
+	case c.solr == nil && c.sanitize != nil:
+		c.sanitize.warn("", "only a solr sink knows the schema; give it `unknown_fields: drop` or `unknown_prefix`")
+	}
 	for _, warning := range c.warnings {
 		slog.Warn(warning.String())
 	}
@@ -74,12 +80,11 @@ func (s *step) Process(in []*record.Record, out *component.Output) {
 	x.arena = out.Arena
 	for _, r := range in {
 		x.depth, x.results = 0, x.results[:0]
-		first := x.fork(&row{})
+		first := x.empty()
 		first.read(r)
-		blank := r.Parent == nil && len(r.Attributes) == 0 && strings.TrimSpace(r.Raw) == ""
 		err := s.chain(x, first)
 		switch {
-		case err != nil && blank && !out.KeepFailed, err == nil && len(x.results) == 0:
+		case err != nil && isBlank(r) && !out.KeepFailed, err == nil && len(x.results) == 0:
 			out.Drop(r)
 		case err != nil: // none of its results go on, so that a replay doubles nothing
 			out.Fail(r, err)
@@ -95,6 +100,11 @@ func (s *step) Process(in []*record.Record, out *component.Output) {
 	}
 	x.finish()
 	s.runs.Put(x)
+}
+
+// isBlank reports whether r holds nothing to lose.
+func isBlank(r *record.Record) bool {
+	return r.Parent == nil && len(r.Attributes) == 0 && strings.TrimSpace(r.Raw) == ""
 }
 
 // keepEvent turns the results back into events, as Flume's interceptor does.

@@ -19,7 +19,7 @@ var defaultTimeFormats = []string{
 
 // javaZones is the commonest of Java's own names for zones.
 var javaZones = map[string]string{
-	"PST": "America/Los_Angeles", "CST": "America/Chicago", "JST": "Asia/Tokyo", "IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "ECT": "Europe/Paris",
+	"PST": "America/Los_Angeles", "CST": "America/Chicago", "JST": "Asia/Tokyo", "IST": "Asia/Kolkata", "CTT": "Asia/Shanghai",
 }
 
 // A timeFormat is a pattern, or a count of some milliseconds since 1970.
