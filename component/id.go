@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"slices"
 
 	"sluice/record"
 )
@@ -12,6 +13,15 @@ import (
 // to the next. A source whose records can come twice sets it, from the sender's
 // header of that name or from where the record stands in the source.
 const IDAttribute = "sluice-id"
+
+// WithoutID returns attributes less the id, for a record that is not the one that arrived with it.
+func WithoutID(attributes []record.Attribute) []record.Attribute {
+	isID := func(a record.Attribute) bool { return a.Name == IDAttribute }
+	if !slices.ContainsFunc(attributes, isID) {
+		return attributes
+	}
+	return slices.DeleteFunc(slices.Clone(attributes), isID)
+}
 
 // IDs gives ids to the records of one call of Encode, so that a destination can
 // tell a record that is sent again from an equal one. An id is stored with the

@@ -135,7 +135,7 @@ func (s *Step) keepSource(r *row, from *record.Record) {
 		s.origin = &record.Origin{Source: strings.Clone(o.Source), File: strings.Clone(o.File), Host: strings.Clone(o.Host)}
 	}
 	r.time, r.source = from.Time, &record.Record{Raw: strings.Clone(from.Raw), Origin: s.origin}
-	for _, a := range from.Attributes {
+	for _, a := range component.WithoutID(from.Attributes) {
 		r.source.Attributes = append(r.source.Attributes, record.Attribute{Name: strings.Clone(a.Name), Value: strings.Clone(a.Value)})
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"sluice/component"
 	"sluice/internal/journal"
 )
 
@@ -20,6 +19,7 @@ const (
 	ownerStep    = "step/"
 	ownerHolding = "holding" // a key for each step whose state holds records
 	ownerRetired = "retired" // a key for each source that a reload removed
+	ownerType    = "type"    // a key for each sink, with the type that its queue is encoded for
 
 	// A key for each sink that has stored notes since it last finished.
 	ownerUnfinished = "unfinished"
@@ -55,22 +55,22 @@ func (o *Orphan) Error() string {
 // orphans returns the state that a start would strand, or send again.
 func orphans(j *journal.Journal, g *Graph) []error {
 	var found []error
-	retired, unfinished := j.Notes(ownerRetired), j.Notes(ownerUnfinished)
+	retired := j.Notes(ownerRetired)
 	for _, name := range j.Owners(ownerSource) {
 		if retired[name] == nil && g.source(name) == nil {
 			found = append(found, &Orphan{Kind: "source", Name: name, Successor: g.successor(j, &Graph{})})
 		}
 	}
 	for _, name := range j.Queues() {
-		backlog := j.Queue(name).Backlog
-		inProgress := unfinished[name] != nil && len(j.Notes(ownerSink+name)) > 0 || j.Spooled(name)
-		if s := g.sink(name); s != nil && !s.spools() && j.Spooled(name) {
-			found = append(found, fmt.Errorf("the data directory holds files that sink %q has yet to upload, and its type has changed;\n"+
-				"  to upload them:  run the config as it was with --once\n"+
-				"  to give them up: sluice state drop CONFIG --sink %[1]s", name))
+		if name == deadQueue || !unsent(j, name) {
+			continue
 		}
-		if name != deadQueue && g.sink(name) == nil && (backlog > 0 || inProgress) {
-			found = append(found, &Orphan{Kind: "sink", Name: name, Backlog: backlog})
+		if s := g.sink(name); s == nil {
+			found = append(found, &Orphan{Kind: "sink", Name: name, Backlog: j.Queue(name).Backlog})
+		} else if was := formerType(j, name, s); was != "" {
+			found = append(found, fmt.Errorf("the data directory holds records that were encoded for sink %q when its type was %s;\n"+
+				"  to send them:    run the config as it was with --once\n"+
+				"  to give them up: sluice state drop CONFIG --sink %[1]s", name, was))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(j.Notes(ownerHolding))) {
@@ -81,15 +81,36 @@ func orphans(j *journal.Journal, g *Graph) []error {
 	return found
 }
 
-func (s *sink) spools() bool {
-	_, ok := s.component.(component.Spooler)
-	return ok
+// unsent reports whether a sink has a backlog or unfinished files.
+func unsent(j *journal.Journal, name string) bool {
+	return j.Queue(name).Backlog > 0 || j.Spooled(name) || j.Notes(ownerUnfinished)[name] != nil && len(j.Notes(ownerSink+name)) > 0
+}
+
+// formerType returns the type that a queue was encoded for, or "" if s can read it.
+func formerType(j *journal.Journal, queue string, s *sink) string {
+	if was := string(j.Notes(ownerType)[queue]); was != s.Type {
+		return was
+	}
+	return ""
+}
+
+// noteTypes adds the types of g's sinks to changes. What a sink of another type noted goes.
+func noteTypes(changes journal.State, j *journal.Journal, g *Graph) {
+	for _, s := range g.sinks {
+		if was := string(j.Notes(ownerType)[s.Name]); was != s.Type {
+			if was != "" {
+				maps.Copy(changes, erase(j, ownerSink+s.Name))
+			}
+			changes.Set(ownerType, s.Name, []byte(s.Type))
+		}
+	}
 }
 
 // tidy returns the changes that bring the journal's bookkeeping into line with g.
 // The state of a step that g lacks goes; orphans has made sure that it holds no records.
 func tidy(j *journal.Journal, g *Graph) journal.State {
 	changes := reinstate(j, g)
+	noteTypes(changes, j, g)
 	for _, key := range j.Owners(ownerStep) {
 		if g.statefulStep(key) == nil {
 			maps.Copy(changes, erase(j, ownerStep+key))

@@ -27,6 +27,12 @@ const handover = time.Second
 // so no flow has a gap or a repeat. Nothing here waits for a sink.
 func (e *engine) reload(g *Graph) error {
 	old, running := e.current()
+	for _, s := range g.sinks {
+		// Batches of the old graph may still be on their way to its queue.
+		if was := formerType(e.Journal, s.Name, s); was != "" && e.deliveries[s.Name] != nil {
+			return fmt.Errorf("sink %q had the type %s; give the new sink another name, and the old one will finish its backlog", s.Name, was)
+		}
+	}
 	memories, err := e.recallFor(g, old, running)
 	if err != nil {
 		return err
@@ -106,6 +112,7 @@ func (e *engine) retire(old, g *Graph) ([]string, error) {
 	var gone []string
 	var errs []error
 	notes := reinstate(e.Journal, g)
+	noteTypes(notes, e.Journal, g)
 	for _, s := range old.sources {
 		if g.source(s.Name) != nil || len(e.Journal.Notes(ownerSource+s.Name)) == 0 {
 			continue

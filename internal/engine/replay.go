@@ -174,7 +174,7 @@ func (w *worker) replay(l letter) (obstacle string) {
 	g, in := w.graph, []*record.Record{l.record}
 	if l.after != "" {
 		// Its siblings from a split are not here to set its id apart from theirs.
-		l.record.Attributes = slices.DeleteFunc(l.record.Attributes, func(a record.Attribute) bool { return a.Name == component.IDAttribute })
+		l.record.Attributes = component.WithoutID(l.record.Attributes)
 	}
 	f, sink := g.flow(l.flow), g.sink(l.sink)
 	switch {

@@ -14,11 +14,7 @@ import (
 	"sluice/internal/vfs"
 )
 
-type spoolingSink struct{ component.Sink }
-
-func (spoolingSink) SpoolIn(string) {}
-
-func TestSpoolFollowsItsSink(t *testing.T) {
+func TestBacklogAndSpoolFollowTheirSinkAndType(t *testing.T) {
 	expect := func(err error, want string) {
 		t.Helper()
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
@@ -35,18 +31,21 @@ func TestSpoolFollowsItsSink(t *testing.T) {
 	expect(err, "")
 	expect(os.WriteFile(filepath.Join(dir, "file"), nil, 0o600), "")
 
-	only := func(name string, s component.Sink) *Graph {
-		return &Graph{sinks: []*sink{{Sink: &config.Sink{Name: name}, component: s}}}
+	only := func(name, typ string) *Graph {
+		return &Graph{sinks: []*sink{{Sink: &config.Sink{Name: name, Type: typ}}}}
 	}
-	expect(errors.Join(orphans(j, only("old", spoolingSink{}))...), "")
-	expect(errors.Join(orphans(j, only("old", nil))...), "yet to upload")
-	expect(MoveSink(j, only("new", nil), "old", "new"), "cannot take them")
-	g := only("new", spoolingSink{})
+	expect(j.Commit(journal.Commit{Notes: tidy(j, only("old", "s3"))}), "")
+	expect(errors.Join(orphans(j, only("old", "s3"))...), "")
+	expect(errors.Join(orphans(j, only("old", "file"))...), "when its type was s3")
+	expect(MoveSink(j, only("new", "file"), "old", "new"), "cannot take them")
+	g := only("new", "s3")
 	expect(MoveSink(j, g, "old", "new"), "")
 	if j.Spooled("old") || !j.Spooled("new") {
 		t.Fatal("the file did not move")
 	}
+	expect(errors.Join(orphans(j, only("new", "file"))...), "when its type was s3")
 	expect(MoveSink(j, g, "new", ""), "")
+	expect(errors.Join(orphans(j, only("new", "file"))...), "")
 	if j.Spooled("new") {
 		t.Fatal("the file was not dropped")
 	}

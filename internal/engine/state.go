@@ -118,8 +118,17 @@ func MoveSink(j *journal.Journal, g *Graph, from, to string) error {
 		return fmt.Errorf("the config has no sink %q", to)
 	case to == from:
 		return errors.New("the two sinks are the same")
-	case to != "" && j.Spooled(from) && !g.sink(to).spools():
-		return fmt.Errorf("sink %q has files that wait to be uploaded, and a sink like %q cannot take them", from, to)
+	case to != "" && formerType(j, from, g.sink(to)) != "":
+		return fmt.Errorf("the records of sink %q were encoded for the type %s, and a sink like %q cannot take them", from, formerType(j, from, g.sink(to)), to)
+	case to != "" && formerType(j, to, g.sink(to)) != "" && unsent(j, to):
+		return fmt.Errorf("sink %q holds records that were encoded for another type; drop those first", to)
+	}
+	if to != "" {
+		changes := journal.State{}
+		noteTypes(changes, j, &Graph{sinks: []*sink{g.sink(to)}})
+		if err := j.Commit(journal.Commit{Notes: changes}); err != nil {
+			return err
+		}
 	}
 	if err := moveQueue(j, from, to); err != nil {
 		return err

@@ -147,8 +147,14 @@ func (r *Request) unreadable(err error) *Refusal {
 	return &Refusal{http.StatusBadRequest, "the body is cut off or damaged: " + err.Error()}
 }
 
+// A record takes far more memory than a short line, so their number has a limit of its own.
+const maxRecords = 500_000
+
 // Store returns once b is on disk. One batch is one commit, so a request is taken whole or not at all.
 func (r *Request) Store(b *record.Batch) *Refusal {
+	if len(b.Events) > maxRecords {
+		return &Refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body holds more than %d records", maxRecords)}
+	}
 	waiting, cancel := context.WithTimeout(r.Context(), r.server.timeout)
 	defer cancel()
 	// Once it is handed over it will be stored, and giving up would only have it sent twice.

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strconv"
 
+	"sluice/component"
 	"sluice/record"
 )
 
@@ -156,6 +157,9 @@ func (s *Session) foundInRaw() []string {
 func (s *Session) maskAttributes(attributes []record.Attribute) []record.Attribute {
 	masked := attributes
 	for i, a := range attributes {
+		if a.Name == component.IDAttribute { // masked ids would be equal, and a destination would keep one record of many
+			continue
+		}
 		v := record.Text(a.Value)
 		if s.hidesAttribute(a.Name) {
 			v = s.maskWhole(v)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"sluice/component"
 	"sluice/record"
 )
 
@@ -44,6 +45,9 @@ func (s *Session) survey(r *record.Record) {
 		}
 	}
 	for _, a := range r.Attributes {
+		if a.Name == component.IDAttribute {
+			continue
+		}
 		if s.hidesAttribute(a.Name) {
 			s.addValue(a.Value)
 		}

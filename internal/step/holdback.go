@@ -215,7 +215,7 @@ func (s *holdbackStep) report(e *keyEntry, out *component.Output) {
 	last := s.lastHeld(k, out.Arena)
 	r := out.Make(nil, last.Time)
 	r.Fields = s.withCount(last.Fields, k.held, out.Arena)
-	r.Raw, r.Attributes, r.Origin, r.JSON = last.Raw, last.Attributes, last.Origin, ""
+	r.Raw, r.Attributes, r.Origin, r.JSON = last.Raw, component.WithoutID(last.Attributes), last.Origin, ""
 	out.Keep(r)
 
 	if k.last != nil && cap(k.last) <= 4<<10 && len(s.spare) < 1024 {

@@ -186,3 +186,8 @@ func TestStoppingAnswersTheRequestInProgress(t *testing.T) {
 		t.Errorf("got %d", status)
 	}
 }
+
+func TestSourceRefusesAFloodOfTinyRecords(t *testing.T) {
+	s := serve(t, new(intaketest.Intake), func(*SourceOptions) {})
+	s.check(strings.Repeat("a\n", 500_001), nil, 413)
+}

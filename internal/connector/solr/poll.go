@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
@@ -169,5 +170,7 @@ func (p *poller) addRecord(b *record.Batch, fields []record.Field) {
 		b.Data = record.Map(fields).AppendJSON(b.Data)
 	}
 	b.Add(start, len(b.Data))
-	b.Describe(record.Detail{Attributes: []record.Attribute{{Name: component.IDAttribute, Value: p.name + "/" + string(p.identity)}}})
+	// A hash, because the mask step leaves ids alone and a key may be personal.
+	id := sha256.Sum256(append([]byte(p.name+"/"), p.identity...))
+	b.Describe(record.Detail{Attributes: []record.Attribute{{Name: component.IDAttribute, Value: hex.EncodeToString(id[:16])}}})
 }

@@ -1,6 +1,7 @@
 package solr
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -41,8 +42,10 @@ func (r *reader) want(keys string) {
 	r.t.Helper()
 	must(r.t, r.run())
 	var got []string
-	for _, d := range r.in.Details()[r.taken:] {
-		got = append(got, strings.Split(d.Attributes[0].Value, "/")[1])
+	for _, text := range r.in.Texts()[r.taken:] {
+		var d struct{ Key string }
+		must(r.t, json.Unmarshal([]byte(text), &d))
+		got = append(got, d.Key)
 	}
 	if r.taken += len(got); strings.Join(got, " ") != keys {
 		r.t.Fatalf("got %q, want %q", got, keys)
@@ -222,7 +225,7 @@ func TestFormats(t *testing.T) {
 		t.Helper()
 		r := newReader(t, func(o *SourceOptions) { o.Format, o.Fields, o.DateField = format, fields, "at" })
 		r.documents["k"] = document{"key": "k", versionField: 7, "at": "2026-03-01T12:00:00Z", "text": []any{"<a> & \"b\"\x01", nil, 1.5}}
-		r.want("k")
+		must(t, r.run())
 		if got := r.in.Texts()[0]; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
