@@ -66,7 +66,7 @@ func TestConvertedFileAppearsOnce(t *testing.T) {
 		if writeDurably(disk, spool, rows) != nil {
 			return // the fault came before there was anything to convert
 		}
-		ledger := &rig{notes: component.Notes{s.rollKey(spool): encodeNote(rollNote{int64(len(rows))})}}
+		ledger := &rig{notes: component.Notes{s.rollKey(spool): encodeNote(rollNote{Size: int64(len(rows))})}}
 		var taken []string
 		for range 3 {
 			_ = s.finishLeftovers(ledger) // what counts is what the reader gets
