@@ -44,25 +44,26 @@ func syslogSteps(s *section) []*mapping {
 		s.tuning("format." + key)
 		s.refuse("format."+key, "a format of one's own is not supported; use a regex_extractor interceptor")
 	}
-	steps := peerHeader(s, s.text("clientIPHeader", s.text("clientHostnameHeader", "")))
+	peer := peerHeader(s, s.text("clientIPHeader", s.text("clientHostnameHeader", "")))
 	if header := s.get("clientHostnameHeader", ""); header.set {
 		s.warn("clientHostnameHeader", "%s holds the sender's address: names are not looked up", header.text)
 		if s.has("clientIPHeader") {
-			steps = append(steps, s.setAttributes(header.text, lookup(s.text("clientIPHeader", ""), "")))
+			peer = append(peer, s.setAttributes(header.text, lookup(s.text("clientIPHeader", ""), "")))
 		}
 	}
-	steps = append(steps,
+	steps := []*mapping{
 		s.extractAttributes(`^<(\d{1,3})>`, "syslog_pri"),
-		s.extractAttributes(syslogHead, "priority", "version", "syslog_time", "host", "syslog_body"),
 		s.setAttributes("Facility", "${syslog_pri:replaceNull(0):divide(8)}", "Severity", "${syslog_pri:replaceNull(0):mod(8)}"),
+		s.extractAttributes(syslogHead, "priority", "version", "syslog_time", "host", "syslog_body"),
 		s.when("${syslog_pri:isNull()}", s.setAttributes("flume.syslog.status", "Invalid")),
 		s.when("${syslog_time:notNull()}",
 			s.mapping("time", s.mapping("field", "syslog_time", "timezone", s.t.zone(), "on_failure", "keep")),
-			s.setAttributes("timestamp", "${_time:toNumber()}")))
+			s.setAttributes("timestamp", "${_time:toNumber()}")),
+	}
 	if body := syslogBody(strings.ToLower(s.text("keepFields", "none"))); body != "" {
 		steps = append(steps, s.when("${syslog_body:length():gt(0)}", s.mapping("set", s.mapping("message", body))))
 	}
-	return append(steps, s.removeAttributes("syslog_pri", "syslog_time", "syslog_body"))
+	return append(append(steps, s.removeAttributes("syslog_pri", "syslog_time", "syslog_body")), peer...)
 }
 
 func (s *section) when(condition string, steps ...*mapping) *mapping {

@@ -71,10 +71,10 @@ func TestSecretsAreNotPrinted(t *testing.T) {
 func TestUndrained(t *testing.T) {
 	meta := func(n byte) string { return "\x13\x0d\x03\x00\x00\x00\x11________\x1d" + string(n) + "\x00\x00\x00" }
 	for want, files := range map[string]map[string]string{
-		"":                          {"checkpoint.meta": meta(0), "log-9": "\x7f", "log-10": "\x7fx\x80", "log-10.meta": meta(2)},
+		"":                          {"checkpoint.meta": meta(0), "inflighttakes": strings.Repeat("x", 32), "log-9": "\x7f", "log-10": "\x7fx\x80", "log-10.meta": meta(2)},
 		"left 7 events":             {"checkpoint.meta": meta(7)},
 		"after the last checkpoint": {"checkpoint.meta": meta(0), "log-1": "\x7fx\x7f", "log-1.meta": meta(2)},
-		"had not finished":          {"inflighttakes": strings.Repeat("x", 40)},
+		"had not finished":          {"inflighttakes": strings.Repeat("x", 56)},
 		"is damaged":                {"checkpoint.meta": "\x13\x0d"},
 	} {
 		dir := t.TempDir()

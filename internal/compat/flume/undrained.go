@@ -40,8 +40,8 @@ const (
 	// The third field is the queue's size in a checkpoint's .meta, and the checkpoint's offset in a log's.
 	metaField = 3
 
-	checksumSize = 16   // all that a list of unfinished takes holds when there are none
-	recordMark   = 0x7f // begins each record of a log, whose unused end is filled with another byte
+	emptyList  = 32   // the size of a list of unfinished takes that has none
+	recordMark = 0x7f // begins each record of a log, whose unused end is filled with another byte
 )
 
 func (s store) check() error {
@@ -51,7 +51,7 @@ func (s store) check() error {
 	} else if size > 0 {
 		return fmt.Errorf("Flume left %d events in it (%s), and Sluice cannot read them", size, s.checkpointDir) //nolint:staticcheck // a name
 	}
-	if info, err := os.Stat(filepath.Join(s.checkpointDir, "inflighttakes")); err == nil && info.Size() > checksumSize {
+	if info, err := os.Stat(filepath.Join(s.checkpointDir, "inflighttakes")); err == nil && info.Size() > emptyList {
 		return fmt.Errorf("a sink had not finished with some of its events (%s)", s.checkpointDir)
 	}
 	for _, dir := range s.dataDirs {
