@@ -13,11 +13,12 @@ func TestChosenNamesSurviveACrashAndReplaceNothing(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			disk := simdisk.New(1)
 			named := func(r *rig) { r.options.Name = Name{Number: "counter", Suffix: ".txt", InProgressSuffix: inProgress} }
-			r, other := newRig(t, disk, "out/", named), newRig(t, disk, "out/", named)
-			r.send("a")
-			r.sync()
+			other := newRig(t, disk, "out/", named)
 			other.send("other")
 			other.finish()
+			r := newRig(t, disk, "out/", named)
+			r.send("a")
+			r.sync()
 			r.send("b")
 			r.reopen()
 			r.finish()
@@ -25,7 +26,7 @@ func TestChosenNamesSurviveACrashAndReplaceNothing(t *testing.T) {
 			for name, data := range disk.Files("/srv/out") {
 				got[name] = string(data)
 			}
-			if want := map[string]string{"s946684800000.txt": "a\n", "s946684800001.txt": "other\n", "s946684800002.txt": "b\n"}; !maps.Equal(got, want) {
+			if want := map[string]string{"s946684800000.txt": "other\n", "s946684800001.txt": "a\n", "s946684800002.txt": "b\n"}; !maps.Equal(got, want) {
 				t.Errorf("got %q", got)
 			}
 		})
