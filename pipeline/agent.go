@@ -37,11 +37,12 @@ func (p *Pipeline) read() (*config.Config, Problems) {
 		return config.Load(p.file, p.catalog)
 	}
 	text, problems := config.ReadFile(p.file)
-	if problems != nil {
+	switch {
+	case problems != nil:
 		return nil, problems
-	} else if p.choice == nil && !flume.Recognize(text) {
+	case p.choice == nil && !flume.Recognize(text):
 		return config.Load(p.file, p.catalog)
-	} else if p.choice == nil {
+	case p.choice == nil:
 		p.choice = new(Agent)
 	}
 	agent, problems := flume.Translate(p.file, text, flume.Options{Agent: p.choice.Name, Properties: p.choice.Properties})

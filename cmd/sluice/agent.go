@@ -87,7 +87,7 @@ With -Dflume.monitoring.type=http, Flume's counters are served at /metrics on
 	flags := cmd.Flags()
 	f.add(flags)
 	flags.StringArrayVarP(&f.files, "conf-file", "f", nil, "the Flume `file`")
-	flags.StringVarP(&f.confDir, "conf", "c", "", "Flume's conf `folder`, of which nothing is needed")
+	flags.StringVarP(&f.confDir, "conf", "c", "", "Flume's conf `folder`, which may hold Hadoop's core-site.xml and hdfs-site.xml")
 	flags.BoolVar(&f.NoWatch, "no-reload-conf", false, "do not reload the file when it is saved")
 	flags.BoolVarP(&f.dryRun, "dryrun", "d", false, "check the file, and do not start")
 	flags.BoolVar(&f.Once, "once", false, "read what is there, deliver it, and exit")
@@ -129,12 +129,25 @@ func (f *agentCommandFlags) check(flags *pflag.FlagSet) (err error) {
 
 var shellCode = regexp.MustCompile(`(?m)^\s*[^#\s]`)
 
+// useConfDir does for Flume's conf folder what can be done without a shell or a JVM.
+func useConfDir(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	script := filepath.Join(dir, "flume-env.sh")
+	if text, _ := os.ReadFile(script); shellCode.Match(text) { // most folders have none
+		fmt.Fprintf(os.Stderr, "%s: warning: it is not run; export the variables that the agent needs, and pass its -D flags\n", script)
+	}
+	// The folder is first on Flume's classpath, so Hadoop's files there win.
+	if _, err := os.Stat(filepath.Join(dir, "core-site.xml")); err == nil {
+		return os.Setenv("HADOOP_CONF_DIR", dir)
+	}
+	return nil
+}
+
 func (f *agentCommandFlags) run() error {
-	if f.confDir != "" {
-		script := filepath.Join(f.confDir, "flume-env.sh")
-		if text, _ := os.ReadFile(script); shellCode.Match(text) { // most folders have none
-			fmt.Fprintf(os.Stderr, "%s: warning: it is not run; export the variables that the agent needs, and pass its -D flags\n", script)
-		}
+	if err := useConfDir(f.confDir); err != nil {
+		return unfinished(err)
 	}
 	agent, file := pipeline.Agent{Name: f.name, Properties: f.properties()}, f.files[0]
 	if f.dryRun {

@@ -2,6 +2,7 @@ package flume
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"sluice/internal/regex"
@@ -22,10 +23,31 @@ var interceptorKinds = []kind[func(*section) []*mapping]{
 func interceptors(source *section) (steps []*mapping) {
 	for _, s := range source.members("interceptors", "interceptor") {
 		if translate, ok := lookUp(s, "type", "", interceptorKinds, "convert the file, and use steps such as attributes, grok or script"); ok {
-			steps = append(steps, translate(s)...)
+			for _, step := range translate(s) {
+				if len(steps) == 0 || !merge(steps[len(steps)-1], step) {
+					steps = append(steps, step)
+				}
+			}
 		}
 	}
 	return steps
+}
+
+// merge adds the header that next sets to the step before it, if their order cannot matter.
+func merge(before, next *mapping) bool {
+	if before.headers == nil || next.headers == nil || slices.Contains(before.headers, next.headers[0]) {
+		return false
+	}
+	before.headers = append(before.headers, next.headers...)
+	options, added := before.node.Content[1], next.node.Content[1].Content
+	for i := 0; i < len(options.Content); i += 2 {
+		if pairs := options.Content[i+1]; options.Content[i].Value == added[0].Value {
+			pairs.Content = append(pairs.Content, added[1].Content...)
+			return true
+		}
+	}
+	options.Content = append(options.Content, added...)
+	return true
 }
 
 // setAttributes returns a step that sets the names and templates given in turn.
@@ -52,10 +74,13 @@ func lookup(name, calls string) string {
 }
 
 func setHeader(s *section, name, template string, preserveByDefault bool) []*mapping {
+	option := "set"
 	if s.flag("preserveExisting", preserveByDefault) {
-		return []*mapping{s.mapping("attributes", s.mapping("default", s.mapping(name, template)))}
+		option = "default"
 	}
-	return []*mapping{s.setAttributes(name, template)}
+	step := s.mapping("attributes", s.mapping(option, s.mapping(name, template)))
+	step.headers = []string{name}
+	return []*mapping{step}
 }
 
 func timestampInterceptor(s *section) []*mapping {
@@ -179,11 +204,15 @@ func (t *translation) zone() string {
 }
 
 func morphlineInterceptor(s *section) []*mapping {
+	return []*mapping{s.mapping("morphline", morphlineOptions(s).set("result", "attributes"))}
+}
+
+// morphlineOptions reads the keys that the morphline interceptor and sinks share.
+func morphlineOptions(s *section) *mapping {
 	s.noEffect("a record that the morphline fails becomes a dead letter", "isProductionMode", "isIgnoringRecoverableExceptions", "recoverableExceptionClasses")
 	variables, own := s.mapping(), s.sub("morphlineVariable")
 	for _, name := range own.keys() {
 		variables.set(name, own.get(name, ""))
 	}
-	options := s.mapping("file", s.need("morphlineFile")).optional("id", s.get("morphlineId", "")).optional("variables", variables)
-	return []*mapping{s.mapping("morphline", options.set("result", "attributes"))}
+	return s.mapping("file", s.need("morphlineFile")).optional("id", s.get("morphlineId", "")).optional("variables", variables)
 }

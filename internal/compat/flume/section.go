@@ -150,12 +150,12 @@ func (s *section) hide(key string, v setting) setting {
 	return v.with("${env:" + name + "}")
 }
 
-// address reads a host and a port into HOST:PORT. The host is required if it has no default.
-func (s *section) address(hostKey, defaultHost, portKey string) setting {
+// address reads a host and the key "port" into HOST:PORT. The host is required if it has no default.
+func (s *section) address(hostKey, defaultHost string) setting {
 	if defaultHost == "" {
 		s.need(hostKey)
 	}
-	port := s.need(portKey)
+	port := s.need("port")
 	return port.with(hostPort(s.text(hostKey, defaultHost), port.text))
 }
 

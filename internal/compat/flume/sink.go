@@ -41,7 +41,7 @@ func loggerSink(s *section) (*mapping, []*mapping) {
 func avroSink(s *section) (*mapping, []*mapping) {
 	s.tuning("maxIoWorkers", "compression-level", "connect-timeout", "truststore-type")
 	s.noEffect("a connection is kept until it fails", "reset-connection-interval")
-	options := s.mapping("type", "flume_avro", "server", s.address("hostname", "", "port"), "batch", s.mapping("count", s.number("batch-size", 100)))
+	options := s.mapping("type", "flume_avro", "server", s.address("hostname", ""), "batch", s.mapping("count", s.number("batch-size", 100)))
 	if s.choice("compression-type", "none", "deflate") == "deflate" {
 		options.set("compression", "deflate")
 	}
@@ -79,6 +79,7 @@ func kafkaSink(s *section) (*mapping, []*mapping) {
 			steps = s.timeFromHeader(true)
 		}
 	default:
+		warnOfLoop(s, header)
 		options.set("topic", topic.with(lookup(header, ":replaceEmpty("+quote(topic.text)+")"))).set("any_topic", true)
 	}
 	if steps == nil { // this lets the templates name headers that no source here is known to set
@@ -99,6 +100,16 @@ func kafkaSink(s *section) (*mapping, []*mapping) {
 	s.sub("header").noEffectOfRest("every header is sent, under its own name")
 	s.sub("kafka.producer").noEffectOfRest("it tunes Kafka's Java client")
 	return options, steps
+}
+
+// warnOfLoop tells of a Kafka source whose topic header would steer the sink.
+func warnOfLoop(sink *section, header string) {
+	for _, s := range sink.t.agent.members("sources", "source") {
+		sets := strings.HasSuffix(s.text("type", ""), ".KafkaSource") && strings.EqualFold(s.text("setTopicHeader", "true"), "true")
+		if sets && s.text("topicHeader", "topic") == header && !s.has("interceptors") {
+			sink.warn("type", "events of %s go to the topic that they came from, as in Flume; set allowTopicOverride to false", s.subject)
+		}
+	}
 }
 
 func httpSink(s *section) (*mapping, []*mapping) {

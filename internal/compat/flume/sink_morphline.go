@@ -13,19 +13,15 @@ import (
 // morphlineSink is the morphline step, and a solr sink for what its loadSolr sends.
 func morphlineSink(s *section) (*mapping, []*mapping) {
 	s.tuning("batchSize", "batchDurationMillis")
-	s.noEffect("a record that the morphline fails becomes a dead letter", "isProductionMode", "isIgnoringRecoverableExceptions", "recoverableExceptionClasses")
 	if s.get("handlerClass", "").set {
 		s.refuse("handlerClass", "handlerClass names a Java class, which Sluice cannot run; leave it out")
 	}
-	file, id := s.need("morphlineFile"), s.get("morphlineId", "")
-	source := morphline.Options{File: file.text, ID: id.text, Result: "fields"}
-	variables, own := s.mapping(), s.sub("morphlineVariable")
+	source := morphline.Options{File: s.text("morphlineFile", ""), ID: s.text("morphlineId", ""), Result: "fields"}
+	own := s.sub("morphlineVariable")
 	for _, name := range own.keys() {
-		value := own.get(name, "")
-		variables.set(name, value)
-		source.Variables = append(source.Variables, component.Pair{Key: name, Value: record.Text(value.text)})
+		source.Variables = append(source.Variables, component.Pair{Key: name, Value: record.Text(own.text(name, ""))})
 	}
-	steps := []*mapping{s.mapping("morphline", s.mapping("file", file).optional("id", id).optional("variables", variables))}
+	steps := []*mapping{s.mapping("morphline", morphlineOptions(s))}
 	if s.t.Printing {
 		s.warn("morphlineFile", "the morphline is not read; set SOLR_URL to its collection's URL, and add `unknown_fields: drop` if it has sanitizeUnknownSolrFields")
 		return s.mapping("type", "solr", "url", "${env:SOLR_URL}"), steps

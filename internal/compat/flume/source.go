@@ -1,6 +1,7 @@
 package flume
 
 import (
+	"slices"
 	"strings"
 
 	"sluice/internal/listen"
@@ -58,7 +59,7 @@ func seqSource(s *section) []inlet {
 
 func netcatSource(s *section) []inlet {
 	s.noEffect(wholeLines, "max-line-length")
-	options := s.mapping("type", "tcp", "listen", s.address("bind", "", "port")).optional("encoding", encoding(s, "encoding"))
+	options := s.mapping("type", "tcp", "listen", s.address("bind", "")).optional("encoding", encoding(s, "encoding"))
 	if s.flag("ack-every-event", true) {
 		options.set("acknowledge", "OK")
 	}
@@ -66,7 +67,7 @@ func netcatSource(s *section) []inlet {
 }
 
 func netcatUDPSource(s *section) []inlet {
-	options := s.mapping("type", "udp", "listen", s.address("bind", "", "port"))
+	options := s.mapping("type", "udp", "listen", s.address("bind", ""))
 	return []inlet{{options: options, steps: peerHeader(s, s.text("remoteAddressHeader", ""))}}
 }
 
@@ -84,7 +85,7 @@ func peerHeader(s *section, header string) []*mapping {
 
 func avroSource(s *section) []inlet {
 	s.tuning("threads")
-	options := s.mapping("type", "flume_avro", "listen", s.address("bind", "", "port"))
+	options := s.mapping("type", "flume_avro", "listen", s.address("bind", ""))
 	if s.choice("compression-type", "none", "deflate") == "deflate" {
 		options.set("compression", "deflate")
 	}
@@ -99,9 +100,11 @@ var handlerKinds = []kind[struct{}]{
 	{class: "sink.solr.morphline.BlobHandler", instead: "convert the file: a native http source takes lines, JSON, XML or CSV"},
 }
 
+var jettyGroups = []string{"QueuedThreadPool", "HttpConfiguration", "SslContextFactory", "ServerConnector"}
+
 func httpSource(s *section) []inlet {
 	for _, key := range s.keys() {
-		if group, _, _ := strings.Cut(key, "."); strings.Contains(" QueuedThreadPool HttpConfiguration SslContextFactory ServerConnector ", " "+group+" ") {
+		if group, _, _ := strings.Cut(key, "."); slices.Contains(jettyGroups, group) {
 			if strings.EqualFold(key, "SslContextFactory.needClientAuth") && s.flag(key, false) {
 				s.refuse(key, "%s is not supported; convert the file, and set tls.ca_file", key)
 			}
@@ -109,7 +112,7 @@ func httpSource(s *section) []inlet {
 		}
 	}
 	// Flume asks for no token either.
-	options := s.mapping("type", "http", "listen", s.address("bind", "0.0.0.0", "port"), "anonymous", true, "envelope", "flume_json")
+	options := s.mapping("type", "http", "listen", s.address("bind", "0.0.0.0"), "anonymous", true, "envelope", "flume_json")
 	options.optional("tls", serverTLS(s, s.either("ssl", "enableSSL")))
 	lookUp(s, "handler", classPrefix+"source.http.JSONHandler", handlerKinds, "post the JSON that the default handler takes")
 	return []inlet{{options: options}}

@@ -6,12 +6,12 @@ import (
 )
 
 func syslogTCPSource(s *section) []inlet {
-	options := s.mapping("type", "syslog", "listen", s.address("host", "0.0.0.0", "port"), "protocol", "tcp")
+	options := s.mapping("type", "syslog", "listen", s.address("host", "0.0.0.0"), "protocol", "tcp")
 	return []inlet{{options: options.optional("tls", serverTLS(s, "ssl")), steps: syslogSteps(s)}}
 }
 
 func syslogUDPSource(s *section) []inlet {
-	options := s.mapping("type", "syslog", "listen", s.address("host", "0.0.0.0", "port"), "protocol", "udp")
+	options := s.mapping("type", "syslog", "listen", s.address("host", "0.0.0.0"), "protocol", "udp")
 	return []inlet{{options: options, steps: syslogSteps(s)}}
 }
 

@@ -44,6 +44,12 @@ func TestTail(t *testing.T) {
 	says(t, Options{}, agentWith("type = exec", "shell = sh -c", "command = tail -F *.log"), `command: [sh, '-c', 'tail -F *.log'] restart: never`)
 }
 
+func TestInterceptorsShareAStep(t *testing.T) {
+	text := agentWith("type = seq", "interceptors = a b c d", "interceptors.a.type = host", "interceptors.b.type = static",
+		"interceptors.c.type = timestamp", "interceptors.d.type = static", "interceptors.d.preserveExisting = false")
+	says(t, Options{}, text, "- attributes: set: host: '${ip()}' timestamp: '${now():toNumber()}' default: key: value - attributes: set: key: value")
+}
+
 func TestSubstitution(t *testing.T) {
 	t.Setenv("LOG", "from-env")
 	text := "dir = /var\n" + agentWith("type = exec", "command = cat ${dir}/${env:LOG} ${sys:x} ${none:-or} ${LOG}")

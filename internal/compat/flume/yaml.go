@@ -13,11 +13,15 @@ import (
 
 // mapping is a YAML map that keeps its order. Its nodes carry lines of the
 // Flume file, so a mistake that only the native loader finds still points there.
-type mapping struct{ node *yaml.Node }
+type mapping struct {
+	node *yaml.Node
+
+	headers []string // if it is a step that only sets these, from no other header
+}
 
 // mapping returns a map of the keys and values given in turn, as set takes them.
 func (s *section) mapping(pairs ...any) *mapping {
-	m := &mapping{&yaml.Node{Kind: yaml.MappingNode, Line: s.line, Column: 1}}
+	m := &mapping{node: &yaml.Node{Kind: yaml.MappingNode, Line: s.line, Column: 1}}
 	for i := 0; i < len(pairs); i += 2 {
 		m.set(fmt.Sprint(pairs[i]), pairs[i+1])
 	}
