@@ -22,10 +22,7 @@ func TestChosenNamesSurviveACrashAndReplaceNothing(t *testing.T) {
 			r.send("b")
 			r.reopen()
 			r.finish()
-			got := map[string]string{}
-			for name, data := range disk.Files("/srv/out") {
-				got[name] = string(data)
-			}
+			got := disk.Files("/srv/out")
 			if want := map[string]string{"s946684800000.txt": "other\n", "s946684800001.txt": "a\n", "s946684800002.txt": "b\n"}; !maps.Equal(got, want) {
 				t.Errorf("got %q", got)
 			}

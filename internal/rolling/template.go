@@ -62,7 +62,8 @@ func (t *template) render(dst []byte, r *record.Record, arena *record.Arena) ([]
 	dst, err := t.Append(dst, r, arena)
 	if err == nil && t.gaps && (bytes.HasPrefix(dst, []byte("../")) || bytes.Contains(dst, []byte("/../"))) {
 		return dst, fmt.Errorf("the path %.60q would leave its fixed folder", dst)
-	} else if err == nil && len(dst) > t.limit {
+	}
+	if err == nil && len(dst) > t.limit {
 		return dst, fmt.Errorf("the path %.60q... is too long: it can have %d bytes after its fixed folder", dst, t.limit)
 	} else if err == nil && len(dst) > maxName {
 		for name := range bytes.SplitSeq(dst, []byte{'/'}) {

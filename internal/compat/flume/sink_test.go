@@ -36,6 +36,11 @@ func TestSinks(t *testing.T) {
 	check("f:7:1: sink \"k\": hbase is not supported", "type = hbase", "table = t")
 }
 
+func TestKafkaLoopIsPointedOut(t *testing.T) {
+	says(t, Options{}, sinksWith("k", "sinks.k.type = org.apache.flume.sink.kafka.KafkaSink", "sinks.k.brokerList = 127.0.0.1:1",
+		"sources.r.type = org.apache.flume.source.kafka.KafkaSource"), "the topic that they came from")
+}
+
 func TestSinkGroups(t *testing.T) {
 	check := func(want string, lines ...string) {
 		t.Helper()
