@@ -65,6 +65,7 @@ var allocationCases = []struct {
 	{eventSample, []string{"json", "sql SELECT id * 2 AS twice, repo || '/' || CAST(id AS VARCHAR) AS path FROM FLOWFILE WHERE id > 10"}},
 	{eventSample, []string{"json", "sql {query: 'SELECT clientip, count(*) AS n, sum(id) AS total FROM FLOWFILE GROUP BY clientip', window: 1m}"}},
 	{eventSample, []string{"json", `set {env: prod, name: "${user:substringBefore('@'):toUpper()}-${id}"}`}},
+	{accessSample, []string{`attributes {set: {at: "${now():toNumber()}"}, default: {env: prod}, extract: {pattern: '^(\S+)', names: ip}, remove_matching: e.*}`}},
 	{eventSample, []string{"json", "remove agent,http.status"}},
 	{eventSample, []string{"json", "rename {user: email}"}},
 	{eventSample, []string{"json", "route {low: id < 10, hive: \"${repo:equals('cm_hive')}\"}"}},

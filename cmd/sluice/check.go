@@ -27,11 +27,12 @@ func checkCommand() *cobra.Command {
 				return nil
 			}
 			for _, r := range p.Connect(cmd.Context()) {
-				if r.Doubt != nil {
+				switch {
+				case r.Doubt != nil:
 					fmt.Printf("?    %s: %v\n", r.Subject, r.Doubt)
-				} else if r.Err == nil {
+				case r.Err == nil:
 					fmt.Printf("ok   %s\n", r.Subject)
-				} else {
+				default:
 					fmt.Printf("FAIL %s: %v\n", r.Subject, r.Err)
 					err = exit{status: exitUnfinished}
 				}
