@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,6 +93,8 @@ var allocationCases = []struct {
 // has grown, and its keys and caches have seen these values before.
 func TestStepsDoNotAllocatePerRecord(t *testing.T) {
 	const records = 250
+	// AllocsPerRun does this too, but by then a warm matcher may sit in the other processor's pool.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	dir, covered := allocationFiles(t), map[string]bool{}
 	for _, c := range allocationCases {
 		last := c.steps[len(c.steps)-1]
