@@ -23,6 +23,9 @@ var cases = map[string]string{
 	"a += 1, a += 2, p : x, p : ${p}/y, q : ${?r}": `{"a":[1,2],"p":"x/y"}`,
 	"a { x : 1 }, a : 5, a { y : 2 }":              `{"a":{"y":2}}`,
 
+	"a : \"\"\"caf\xe9\"\"\"": "{\"a\":\"caf\ufffd\"}",
+	"\xff\xfea\x00":           "f:1:1: this file is in UTF-16; save it as UTF-8",
+
 	"a {\n  b : [1\n":  "f:2:7: this is never closed with ]",
 	`é : "\d"`:         `f:1:6: this is not an escape; write \\ for a backslash, or put the text in triple quotes`,
 	"a : http://x":     `f:1:9: expected a comma or a new line, not ':'; text that holds it needs double quotes`,

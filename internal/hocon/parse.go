@@ -19,6 +19,10 @@ type parser struct {
 }
 
 func (s *session) document(file, text string, prefix []string, nesting int) *Value {
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		fail(Pos{file, 1, 1}, "this file is in UTF-16; save it as UTF-8")
+	}
+	text = strings.ToValidUTF8(text, "\ufffd")
 	p := &parser{session: s, scanner: scanner{strings.TrimPrefix(text, "\ufeff"), Pos{file, 1, 1}}, prefix: prefix, nesting: nesting}
 	var root *Value
 	if p.skip(); p.sees("{") || p.sees("[") {

@@ -14,10 +14,9 @@ import (
 	"sluice/component"
 	"sluice/internal/config"
 	"sluice/internal/hocon"
-	"sluice/record"
 )
 
-var morphlinesKey = regexp.MustCompile(`(?m)^[^#!\n]*\bmorphlines"?\s*([:=]\s*(\[|\$\{)|\+=)`)
+var morphlinesKey = regexp.MustCompile(`(?m)^[^#!\n]*\bmorphlines"?\s*([:=](\s|(#|//).*)*(\[|\$\{)|\+=)`)
 
 // Is reports whether text is a morphline file, and not a Flume agent's.
 func Is(text []byte) bool { return morphlinesKey.Match(text) }
@@ -62,7 +61,7 @@ func Convert(file string, text []byte, id string) (converted []byte, warnings co
 var (
 	notInName = regexp.MustCompile(`[^\w-]`)
 	envName   = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	envText   = regexp.MustCompile(`\$+\{env:[A-Za-z_]\w*\}`)
+	envText   = regexp.MustCompile(`\$+(\{env:[A-Za-z_]\w*\}|\x{f8f0})`)
 	envMark   = regexp.MustCompile("\uf8f0(\\w+)\uf8f1")
 )
 
@@ -93,7 +92,7 @@ func (c *compiler) steps(list *hocon.Value) *yaml.Node {
 	}
 	inline := sequence()
 	for _, command := range commands {
-		inline.Content = append(inline.Content, toYAML(command))
+		inline.Content = append(inline.Content, toYAML(command, false))
 	}
 	if len(commands) == 0 { // an empty list would read as no option at all
 		inline = sequence(mapping("addValues", mapping()))
@@ -123,6 +122,8 @@ func (c *compiler) solrSink(solr *Solr, at hocon.Pos) *yaml.Node {
 	if address == "" {
 		address = fromEnv("SOLR_URL") + "/" + cmp.Or(solr.Collection, "collection1")
 		c.warnings = append(c.warnings, problem(at, "", "the solr sink does not ask ZooKeeper; set SOLR_URL to a node, such as https://host:8983/solr"))
+	} else if solr.Collection != "" && strings.HasSuffix(address, "\uf8f1") && !strings.HasSuffix(address, "/"+solr.Collection) {
+		c.warnings = append(c.warnings, problem(at, "", "solrUrl comes from the environment, and must there end with the name of the collection"))
 	}
 	address, user := withoutUser(address)
 	sink := mapping("type", plain("solr"), "url", scalar(address))
@@ -143,41 +144,51 @@ func (c *compiler) solrSink(solr *Solr, at hocon.Pos) *yaml.Node {
 	return sink
 }
 
-var userInfo = regexp.MustCompile(`^(\w+://)([^/:@]*)[^/]*@`)
+// userInfo runs to the last @, since a password may hold any character unescaped.
+var userInfo = regexp.MustCompile(`(?s)^(\w+://)([^/:]*)(?::.*)?@`)
 
 func withoutUser(address string) (string, *url.Userinfo) {
 	m := userInfo.FindStringSubmatch(address)
 	if m == nil {
 		return address, nil
 	}
-	return m[1] + address[len(m[0]):], url.User(m[2])
+	name, err := url.PathUnescape(m[2])
+	if err != nil {
+		name = m[2]
+	}
+	return m[1] + address[len(m[0]):], url.User(name)
 }
 
-func toYAML(v *hocon.Value) *yaml.Node {
+// typedKeys are those under which a number is a value. Elsewhere it is read as
+// it was spelt, so that the pattern 1.10 is not 1.1.
+var typedKeys = []string{"setValues", "addValues", "addValuesIfAbsent", "equals", "contains", "dictionary"}
+
+func toYAML(v *hocon.Value, typed bool) *yaml.Node {
 	switch v.Kind {
 	case hocon.String:
 		return scalar(v.Text)
 	case hocon.List:
 		node := sequence()
 		for _, item := range v.Items {
-			node.Content = append(node.Content, toYAML(item))
+			node.Content = append(node.Content, toYAML(item, typed))
 		}
 		return flowIfSmall(node)
 	case hocon.Object:
 		node := mapping()
 		for _, f := range v.Fields {
-			value := toYAML(f.Value)
-			if f.Key == "solrLocator" { // the sink says where records go
+			value := toYAML(f.Value, typed || slices.Contains(typedKeys, f.Key))
+			if f.Key == "solrLocator" && !typed { // the sink says where records go
 				value = flow(mapping())
 			}
 			node.Content = append(node.Content, plain(f.Key), value)
 		}
 		return flowIfSmall(node)
 	}
-	if v.Kind == hocon.Number && v.Record().Kind() == record.KindInt {
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: v.Record().String()}
+	text := string(v.Record().AppendJSON(nil))
+	if !typed && text != v.Text {
+		return plain(v.Text)
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: string(v.Record().AppendJSON(nil))}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: text}
 }
 
 // flowIfSmall puts a few short values on one line.
@@ -203,7 +214,7 @@ func plain(text string) *yaml.Node {
 // scalar is text that reads back as it is, but for what is to come from the environment.
 func scalar(text string) *yaml.Node {
 	text = envText.ReplaceAllStringFunc(text, func(literal string) string {
-		return literal[:strings.IndexByte(literal, '{')] + literal
+		return literal[:len(literal)-len(strings.TrimLeft(literal, "$"))] + literal
 	})
 	return plain(envMark.ReplaceAllString(text, "$${env:$1}"))
 }

@@ -24,6 +24,32 @@ func TestConvert(t *testing.T) {
 	}
 }
 
+func TestConvertKeepsMeaning(t *testing.T) {
+	solr := func(address string) string {
+		return "{loadSolr {solrLocator {collection : logs, solrUrl : " + address + "}}}"
+	}
+	for commands, want := range map[string]string{
+		`{findReplace {field : a, pattern : 1.10, replacement : 007}}`:    `pattern: '1.10', replacement: '007'`,
+		`{readCSV {columns : [01, 2]}}`:                                   `['01', 2]`,
+		`{translate {field : a, dictionary {b : 1.50}, fallback : 0.0}}`:  "{b: 1.5}\n                fallback: '0.0'",
+		`{addValues {a : [1.10, 010]}}`:                                   `[1.1, 10]`,
+		`{addValues {solrLocator : x}}`:                                   `solrLocator: x`,
+		`{addValues {a : "$"${PRICE}}}`:                                   `$$${env:PRICE}`,
+		`{addValues {a : """caf` + "\xe9" + `"""}}`:                       "caf\ufffd",
+		`{hashDigest {inputField : a, outputField : b, hashType : ${H}}}`: `${env:H}`,
+
+		solr(`"http://ann:p/w@127.0.0.1:1/solr"`):      "url: http://127.0.0.1:1/solr/logs\n    username: ann\n",
+		solr(`"http://ann@lab:pw@127.0.0.1:1/solr"`):   "username: ann@lab\n",
+		solr(`"http://ann%40lab:pw@127.0.0.1:1/solr"`): "username: ann@lab\n",
+		solr("${URL}"): "must there end with the name of the collection",
+	} {
+		converted, warnings, err := Convert("m.conf", []byte(file(commands)), "")
+		if got := string(converted) + warnings.Error(); err != nil || !strings.Contains(got, want) {
+			t.Errorf("%s: %v; want %s in\n%s", commands, err, want, got)
+		}
+	}
+}
+
 func TestConvertReadsNoOtherFile(t *testing.T) {
 	_, warnings, err := Convert("m.conf", []byte(file(`{grok {dictionaryFiles : [none], expressions {a : "%{A:b}"}}}`)), "")
 	if err != nil || len(warnings) != 1 || !strings.Contains(warnings[0].Message, "none is not read now") {
@@ -36,7 +62,8 @@ func TestConvertReadsNoOtherFile(t *testing.T) {
 
 func TestIs(t *testing.T) {
 	for text, want := range map[string]bool{
-		file(""): true, "{\"morphlines\":\n[]}": true, "# morphlines : [\na.sources = s": false, "a.sinks.k.morphlineFile = morphlines.conf": false,
+		"morphlines : # all\r\n// of them\r\n[]": true,
+		file(""):                                 true, "{\"morphlines\":\n[]}": true, "# morphlines : [\na.sources = s": false, "a.sinks.k.morphlineFile = morphlines.conf": false,
 	} {
 		if Is([]byte(text)) != want {
 			t.Errorf("%q: want %v", text, want)

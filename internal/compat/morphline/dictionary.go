@@ -64,7 +64,7 @@ func (p *params) dictionary() *dictionary {
 func (d *dictionary) load(key, name string) {
 	if d.offline {
 		d.partial = true
-		d.warn(key, "%s is not read now, and must be there when the config runs", name)
+		d.warn(key, "%s is not read now, and will be sought from the config's folder when it runs", name)
 		return
 	}
 	path := d.env.Path(name)
@@ -91,6 +91,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 func (d *dictionary) addBundled() error {
 	bundled, err := grok.Load(component.Env{Patterns: d.env.Patterns})
 	for name, definition := range bundled {
@@ -102,7 +107,7 @@ func (d *dictionary) addBundled() error {
 }
 
 func (d *dictionary) addPath(path string, depth int) error {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !isFolder(path) {
 		text, err := readFile(path)
 		if err != nil {
 			return err

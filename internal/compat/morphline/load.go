@@ -71,7 +71,11 @@ func (o *Options) parseFile(env component.Env) (*hocon.Value, error) {
 				name = filepath.Join(filepath.Dir(from), name)
 			}
 			for _, extension := range []string{"", ".conf", ".json"} {
-				if text, err = readFile(env.Path(name + extension)); !errors.Is(err, os.ErrNotExist) {
+				path := env.Path(name + extension)
+				if extension == "" && (exists(path+".conf") || exists(path+".json")) && isFolder(path) {
+					continue
+				}
+				if text, err = readFile(path); !errors.Is(err, os.ErrNotExist) {
 					return name + extension, text, err
 				}
 			}

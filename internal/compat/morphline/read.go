@@ -14,14 +14,19 @@ import (
 
 var attachmentFields = []string{attachmentBody, attachmentMIMEType, attachmentCharset, attachmentName}
 
+// olderSpelling is for the names of java.io, such as ISO8859_1 and EUC_JP.
+var olderSpelling = strings.NewReplacer("ISO8859", "ISO-8859", "_", "-")
+
 // charsetNamed returns nil for UTF-8, which needs no work.
 func charsetNamed(name string) (encoding.Encoding, error) {
 	if name == "" || strings.EqualFold(name, "UTF-8") || strings.EqualFold(name, "UTF8") {
 		return nil, nil
 	}
 	// Java's names are IANA's. The web's differ: there, ISO-8859-1 means windows-1252.
-	if charset, _ := ianaindex.IANA.Encoding(name); charset != nil {
-		return charset, nil
+	for _, spelling := range []string{name, olderSpelling.Replace(strings.ToUpper(name))} {
+		if charset, _ := ianaindex.IANA.Encoding(spelling); charset != nil {
+			return charset, nil
+		}
 	}
 	if charset, err := htmlindex.Get(name); err == nil && charset != encoding.Replacement {
 		return charset, nil

@@ -62,6 +62,9 @@ func TestCommands(t *testing.T) {
 		{"{readLine {}}", "a\r\n\nb\rc", `{"message":"a"} {"message":"b"} {"message":"c"}`},
 		{"{readLine {}}", "", "dropped"},
 		{"{readClob {charset : ISO-8859-1}}", "\xe9\x80", "{\"message\":\"é\u0080\"}"},
+		{"{readClob {charset : ISO8859_1}}", "\xe9", `{"message":"é"}`},
+		{`{readLine {}}, {convertTimestamp {field : message, inputTimezone : ECT}}`, "2020-07-01", `{"message":"2020-06-30T22:00:00.000Z"}`},
+		{`{readLine {}}, {extractURIQueryParameters {inputField : message, parameter : q, outputField : q}}`, "/?q&q=a", `{"message":"/?q&q=a","q":"a"}`},
 		{`{readMultiLine {regex : " .*"}}`, "a\n b\nc", `{"message":"a\n b"} {"message":"c"}`},
 		{`{readCSV {columns : [a, ""], quoteChar : "'"}}`, "'x,''\ny',b, c", `{"a":"x,'\ny","column2":"c"}`},
 		{`{readCSV {columns : [a], quoteChar : "'"}}`, "'x", "failed: readCSV at m.conf:2: a quoted value is never closed"},
@@ -114,7 +117,7 @@ func TestAsInterceptor(t *testing.T) {
 
 func TestFiles(t *testing.T) {
 	t.Setenv("SLUICE_TEST_DC", "east")
-	env := folder(t, "conf/grok/a", "N \\w", "conf/grok/b/c", "N \\d+", "conf/shared.conf", "ENV : test", "conf/m.conf", `include "shared"
+	env := folder(t, "conf/grok/a", "N \\w", "conf/grok/b/c", "N \\d+", "conf/shared/other", "", "conf/shared.conf", "ENV : test", "conf/m.conf", `include "shared"
 		morphlines : [{id : first}, {id : second, commands : [{readLine {}}
 			{grok {dictionaryFiles : [grok], expressions {message : "%{N:n}"}}}, {addValues {at : ${ENV}-${SLUICE_TEST_DC}-${WHO}}}]}]`)
 	o := Options{File: "conf/m.conf", ID: "second", Variables: component.Pairs{{Key: "WHO", Value: record.Text("me")}}}

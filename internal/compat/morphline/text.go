@@ -154,7 +154,7 @@ func hashDigest(p *params, next command) command {
 	input, output, charset := p.required("inputField"), p.required("outputField"), p.charset()
 	digest, preserves := digests[strings.ToUpper(strings.ReplaceAll(p.required("hashType"), "-", ""))], p.flag("preserveExisting", true)
 	if digest == nil && p.has("hashType") {
-		p.fail("hashType", "hashType must be MD5, SHA-1, SHA-256, SHA-384 or SHA-512")
+		p.fail("hashType", "hashType must be MD5, SHA-1, SHA-256, SHA-384 or SHA-512, not %q", p.text("hashType", ""))
 	}
 	return func(x *run, r *row) error {
 		values := r.values(input, x.arena)

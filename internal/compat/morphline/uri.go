@@ -108,8 +108,8 @@ func extractURIQueryParameters(p *params, next command) command {
 	return eachURI(p, next, func(_ *run, r *row, u uri) error {
 		left := most
 		for pair := range strings.SplitSeq(u.rawQuery, "&") {
-			key, value, _ := strings.Cut(pair, "=")
-			if key, _ = url.QueryUnescape(key); key != name || left <= 0 {
+			key, value, found := strings.Cut(pair, "=")
+			if key, _ = url.QueryUnescape(key); !found || key != name || left <= 0 {
 				continue
 			}
 			value, err := url.QueryUnescape(value)
