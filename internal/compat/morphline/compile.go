@@ -74,7 +74,7 @@ var refusals = []struct{ names, why string }{
 	{"xquery xslt convertHTML", "it needs Saxon or TagSoup; use the `xml` or `xpath` step"},
 	{"extractHBaseCells", "it needs HBase's indexer; export the rows as JSON, and use a `script` step"},
 	{"readProtobuf extractProtobufPaths", "it loads Java classes; convert the messages to JSON, or " + useScript},
-	{"readAvro readAvroContainer readAvroParquetFile extractAvroPaths extractAvroTree", "a source reads Avro files into fields by itself; rename them with the `rename` or `jsonpath` step"},
+	{"readAvro readAvroContainer readAvroParquetFile extractAvroPaths extractAvroTree", "the file source reads Avro container files as JSON; use readJson and extractJsonPaths, or the `json` step"},
 	{"toAvro writeAvroToByteArray", "give the sink `format: avro`"},
 	{"readSequenceFile readRCFile", "it needs Hadoop's classes; export the file as text, JSON or Avro"},
 	{"decompress unpack", "the file source unpacks compressed files by itself"},

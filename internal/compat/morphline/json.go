@@ -7,7 +7,7 @@ import (
 	"sluice/record"
 )
 
-const eachItem = "[]"
+const eachItem, treeMIMEType = "[]", "json/java+memory"
 
 func readJSON(p *params, next command) command {
 	switch class := p.text("outputClass", ""); class {
@@ -23,7 +23,7 @@ func readJSON(p *params, next command) command {
 	pass := func(x *run, r *row, tree record.Value) error {
 		own := x.detach(r)
 		own.add(attachmentBody, tree)
-		own.addText(attachmentMIMEType, "json/java+memory")
+		own.addText(attachmentMIMEType, treeMIMEType)
 		return x.pass(next)
 	}
 	return readBytes(p, func(x *run, r *row, text string) error {
@@ -73,7 +73,7 @@ func extractJSONPaths(p *params, next command) command {
 	noTree := p.exception(errors.New("there is no JSON in " + attachmentBody + "; readJson must come first"))
 	return func(x *run, r *row) error {
 		tree, found := r.first(attachmentBody)
-		if _, parsed := r.first(attachmentMIMEType); !found || tree.Kind() == record.KindText && !parsed {
+		if own, _ := r.first(attachmentMIMEType); !found || tree.Kind() == record.KindText && own.Text() != treeMIMEType {
 			return noTree
 		}
 		own := x.fork(r)
