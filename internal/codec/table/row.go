@@ -137,8 +137,3 @@ func (c *cursor) bool() bool      { return c.take(1)[0] != 0 }
 func (c *cursor) bytes() []byte   { return c.take(int(c.long())) }
 func (c *cursor) float() float32  { return math.Float32frombits(binary.LittleEndian.Uint32(c.take(4))) }
 func (c *cursor) double() float64 { return math.Float64frombits(binary.LittleEndian.Uint64(c.take(8))) }
-
-func (c *cursor) text() string {
-	b := c.bytes()
-	return unsafe.String(unsafe.SliceData(b), len(b))
-}

@@ -87,7 +87,7 @@ func escapeGlob(text string) string {
 
 var deserializerKinds = []kind[struct{}]{
 	{alias: "line", class: "serialization.LineDeserializer$Builder"},
-	{alias: "avro", class: "serialization.AvroEventDeserializer$Builder", instead: "a native file source reads Avro files into fields"},
+	{alias: "avro", class: "serialization.AvroEventDeserializer$Builder", instead: "a native file source reads Avro files as JSON"},
 	{class: "sink.solr.morphline.BlobDeserializer$Builder", instead: "a native file source reads whole JSON and XML documents, or joins lines with multiline"},
 }
 
