@@ -195,14 +195,6 @@ func millisSerializer(s *section, header string) []*mapping {
 	return []*mapping{s.mapping("attributes", s.mapping("set", s.mapping(header, pattern.with(millis)), "remove", []string{captured}))}
 }
 
-// zone is the zone of times that name none.
-func (t *translation) zone() string {
-	if zone := t.Properties["user.timezone"]; zone != "" {
-		return zone
-	}
-	return "Local"
-}
-
 func morphlineInterceptor(s *section) []*mapping {
 	return []*mapping{s.mapping("morphline", morphlineOptions(s).set("result", "attributes"))}
 }
@@ -212,7 +204,11 @@ func morphlineOptions(s *section) *mapping {
 	s.noEffect("a record that the morphline fails becomes a dead letter", "isProductionMode", "isIgnoringRecoverableExceptions", "recoverableExceptionClasses")
 	variables, own := s.mapping(), s.sub("morphlineVariable")
 	for _, name := range own.keys() {
-		variables.set(name, own.get(name, ""))
+		value := own.get(name, "")
+		if secretName.MatchString(name) || urlPassword.MatchString(value.text) {
+			value = own.hide(name, value)
+		}
+		variables.set(name, value)
 	}
 	return s.mapping("file", s.need("morphlineFile")).optional("id", s.get("morphlineId", "")).optional("variables", variables)
 }

@@ -104,7 +104,9 @@ func (s *section) words(key string) (words []string) {
 // flag reads a boolean as Java does: anything but "true" is false.
 func (s *section) flag(key string, fallback bool) bool {
 	text := s.text(key, strconv.FormatBool(fallback))
-	if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
+	if s.deferred(key, text) {
+		return fallback
+	} else if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
 		s.warn(key, "%s is %q, which Flume reads as false", key, text)
 	}
 	return strings.EqualFold(text, "true")
@@ -113,11 +115,22 @@ func (s *section) flag(key string, fallback bool) bool {
 func (s *section) number(key string, fallback int) int {
 	text := s.text(key, strconv.Itoa(fallback))
 	n, err := strconv.Atoi(text)
-	if err != nil {
+	if s.deferred(key, text) {
+		return fallback
+	} else if err != nil {
 		s.refuse(key, "%s must be a whole number, not %q", key, text)
 		return fallback
 	}
 	return n
+}
+
+// deferred refuses a value that decides the translation, but is known only when the printed config runs.
+func (s *section) deferred(key, text string) bool {
+	if !s.t.Printing || !envReference.MatchString(text) {
+		return false
+	}
+	s.refuse(key, "%s is %s, and the environment is not read; to convert the file, write the value itself", key, text)
+	return true
 }
 
 // duration reads a number of units.
@@ -135,7 +148,13 @@ func (s *section) choice(key string, choices ...string) string {
 	return choices[max(i, 0)]
 }
 
-var notInVariable = regexp.MustCompile(`\W+`)
+var (
+	notInVariable = regexp.MustCompile(`\W+`)
+
+	// These tell a secret where the key is the user's own.
+	secretName  = regexp.MustCompile(`(?i)passw|secret|token`)
+	urlPassword = regexp.MustCompile(`://[^/@]*:[^/]*@`)
+)
 
 // secret reads a password. In YAML that will be printed, a reference to the environment takes its place.
 func (s *section) secret(key string) setting { return s.hide(key, s.get(key, "")) }

@@ -1,6 +1,7 @@
 package flume
 
 import (
+	"fmt"
 	"net"
 	"strings"
 	"time"
@@ -140,7 +141,7 @@ func elasticsearchSink(s *section) (*mapping, []*mapping) {
 	s.tuning("clusterName", "client")
 	s.noEffect("Elasticsearch no longer has it", "indexType", "ttl")
 	var urls []string
-	for _, host := range commas.Split(s.need("hostNames").text, -1) {
+	for i, host := range commas.Split(s.need("hostNames").text, -1) {
 		if !strings.Contains(host, "://") {
 			name, port, err := net.SplitHostPort(host)
 			if err != nil {
@@ -150,6 +151,9 @@ func elasticsearchSink(s *section) (*mapping, []*mapping) {
 				s.warn("hostNames", "9300 is the port of Elasticsearch's own protocol; HTTP is used, on port 9200")
 			}
 			host = "http://" + hostPort(name, port)
+		}
+		if strings.Contains(host, "@") {
+			host = s.hide(fmt.Sprintf("hostNames.%d", i+1), setting{text: host}).text
 		}
 		urls = append(urls, host)
 	}

@@ -35,7 +35,7 @@ func hdfsSink(component *section) (*mapping, []*mapping) {
 	path, timedPath := s.escapes("path", s.need("path"))
 	prefix, timedPrefix := s.escapes("filePrefix", s.get("filePrefix", "FlumeData"))
 	options := fileSystem(s, path)
-	if zone, round := s.get("timeZone", s.t.zone()), rounding(s); timedPath || timedPrefix {
+	if zone, round := s.t.javaZone(s.get("timeZone", s.t.zone())), rounding(s); timedPath || timedPrefix {
 		if options.set("timezone", zone); round > 0 {
 			options.set("round", round)
 		}

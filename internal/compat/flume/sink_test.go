@@ -52,3 +52,12 @@ func TestSinkGroups(t *testing.T) {
 	check("policy: random", group, both, "sinkgroups.g.processor.type = load_balance", "sinkgroups.g.processor.selector = random")
 	check("takes one sink", group, both)
 }
+
+func TestZonesAreJavas(t *testing.T) {
+	hdfs := []string{"sinks.k.type = hdfs", "sinks.k.hdfs.path = file:///x/%H"}
+	for id, want := range map[string]string{"PST": "America/Los_Angeles", "GMT+8": "'GMT+8'", "UTC+8": "UTC", "+08:00": "UTC"} {
+		says(t, Options{}, sinksWith("k", append(hdfs, "sinks.k.hdfs.timeZone = "+id)...), "timezone: "+want+" ")
+		says(t, Options{Properties: map[string]string{"user.timezone": id}}, sinksWith("k", hdfs...), "timezone: "+want+" ")
+	}
+	says(t, Options{}, sinksWith("k", append(hdfs, "sinks.k.hdfs.timeZone = UTC+8")...), "taken for GMT, as in Flume; for that offset write GMT+8")
+}

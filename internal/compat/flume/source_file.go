@@ -145,7 +145,8 @@ func headerSteps(s *section, headers *mapping) []*mapping {
 }
 
 func taildirSource(s *section) (inlets []inlet) {
-	s.tuning("batchSize", "maxBatchCount", "idleTimeout", "writePosInterval", "cachePatternMatching", "backoffSleepIncrement", "maxBackoffSleep")
+	s.tuning("batchSize", "maxBatchCount", "writePosInterval", "cachePatternMatching", "backoffSleepIncrement", "maxBackoffSleep")
+	s.noEffect("a line with no end waits for it, or for its file to be rotated", "idleTimeout")
 	if s.flag("byteOffsetHeader", false) {
 		s.refuse("byteOffsetHeader", "byteOffsetHeader is not supported; to tell events apart, use the UUID interceptor")
 	}

@@ -84,7 +84,10 @@ func (s *section) noEffectOfRest(why string) {
 	}
 }
 
-var jaasOption = regexp.MustCompile(`(\w+)\s*=\s*(?:"([^"]*)"|([^\s;]+))`)
+var (
+	jaasOption = regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;]+))`)
+	jaasEscape = regexp.MustCompile(`\\(["'\\])`)
+)
 
 // kafkaClient returns a native kafka source or sink with its connection. The role is "consumer" or "producer".
 func kafkaClient(component *section, serversKey, role string) *mapping {
@@ -107,7 +110,7 @@ func kafkaClient(component *section, serversKey, role string) *mapping {
 		s.refuse("security.protocol", "a JAAS file is not read; put its entry in kafka.%s.sasl.jaas.config", role)
 	}
 	for _, match := range jaasOption.FindAllStringSubmatch(jaas.text, -1) {
-		login[match[1]] = jaas.with(match[2] + match[3])
+		login[match[1]] = jaas.with(jaasEscape.ReplaceAllString(match[2]+match[3], "$1") + match[4])
 	}
 	mechanism := s.choice("sasl.mechanism", "gssapi", "plain", "scram-sha-256", "scram-sha-512")
 	if mechanism == "gssapi" {

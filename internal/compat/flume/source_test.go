@@ -96,3 +96,34 @@ func TestUndrained(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretsInOtherKeysAreNotPrinted(t *testing.T) {
+	const variable = "sinks.k.morphlineVariable."
+	for _, text := range []string{
+		sinksWith("k", "sinks.k.type = elasticsearch", "sinks.k.hostNames = 127.0.0.1, http://u:hunter2@127.0.0.1:1"),
+		sinksWith("k", "sinks.k.type = morphline_solr", "sinks.k.morphlineFile = m", variable+"DB_PASSWORD = hunter2", variable+"URL = http://u:hunter2@127.0.0.1/"),
+	} {
+		if got := says(t, Options{Printing: true}, text, "'${env:FLUME_K_"); strings.Contains(got, "hunter2") {
+			t.Errorf("the password is in %s", got)
+		}
+	}
+}
+
+func TestJAASQuotes(t *testing.T) {
+	for written, want := range map[string]string{`'a b'`: `'a b'`, `"a\\"b"`: `'a"b'`, `"a\\\\b"`: `'a\b'`, "ab": "ab"} {
+		says(t, Options{}, agentWith("type = org.apache.flume.source.kafka.KafkaSource", "kafka.bootstrap.servers = 127.0.0.1:1", "kafka.topics = t",
+			"kafka.consumer.security.protocol = SASL_SSL", "kafka.consumer.sasl.mechanism = PLAIN",
+			"kafka.consumer.sasl.jaas.config = x.PlainLoginModule required username='u' password="+written+";"), "username: u password: "+want+" ")
+	}
+}
+
+func TestIdleTimeoutIsPointedOut(t *testing.T) {
+	says(t, Options{}, agentWith("type = taildir", "filegroups = g", "filegroups.g = /x/a", "idleTimeout = 1000"), "idleTimeout has no effect")
+}
+
+func TestSwitchFromTheEnvironment(t *testing.T) {
+	t.Setenv("EXCLUDE", "true")
+	text := agentWith("type = seq", "interceptors = i", "interceptors.i.type = regex_filter", "interceptors.i.excludeEvents = ${env:EXCLUDE}")
+	says(t, Options{}, text, "- exclude:")
+	says(t, Options{Printing: true}, text, `f:10:1: interceptor "i": excludeEvents is ${env:EXCLUDE}, and the environment is not read`)
+}
