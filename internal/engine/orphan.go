@@ -40,16 +40,19 @@ func (o *Orphan) Error() string {
 			"  to send them:    run the config as it was with --once, or change it while it runs\n"+
 			"  to give them up: sluice state drop CONFIG --step %s", step, flow, o.Name)
 	}
-	what := "read positions"
+	what, restore := "read positions", ""
+	if o.Kind == "sink" {
+		restore = "  to send them:      put the sink back in the config until it has caught up\n"
+	}
 	if o.Backlog > 0 {
 		what = humanize.Bytes(uint64(o.Backlog)) + " of undelivered records"
 	} else if o.Kind == "sink" {
 		what = "unfinished files"
 	}
-	return fmt.Sprintf("the data directory holds %[1]s of %[2]s %[3]q, which the config does not have; with sluice stopped,\n"+
+	return fmt.Sprintf("the data directory holds %[1]s of %[2]s %[3]q, which the config does not have; with sluice stopped,\n%[5]s"+
 		"  if it was renamed: sluice state move CONFIG --%[2]s %[3]s --to %[4]s\n"+
 		"  to give them up:   sluice state drop CONFIG --%[2]s %[3]s",
-		what, o.Kind, o.Name, cmp.Or(o.Successor, "NEW_NAME"))
+		what, o.Kind, o.Name, cmp.Or(o.Successor, "NEW_NAME"), restore)
 }
 
 // orphans returns the state that a start would strand, or send again.

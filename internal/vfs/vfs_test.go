@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"time"
 
 	"sluice/internal/vfs"
 	"sluice/internal/vfs/simdisk"
@@ -80,4 +81,18 @@ func TestSyncPathsCoversFoldersThatADeadProcessMade(t *testing.T) {
 			t.Fatal(err, gone)
 		}
 	}
+}
+
+func TestLockWaitsForAHolderThatIsLeaving(t *testing.T) {
+	name := t.TempDir() + "/lock"
+	first, err := vfs.Disk{}.Lock(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	time.AfterFunc(20*time.Millisecond, func() { vfs.Release(first) })
+	second, err := vfs.Disk{}.Lock(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	vfs.Release(second)
 }

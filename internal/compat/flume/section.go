@@ -117,6 +117,9 @@ func (s *section) number(key string, fallback int) int {
 	n, err := strconv.Atoi(text)
 	if s.deferred(key, text) {
 		return fallback
+	} else if unset := envReference.FindString(text); unset != "" {
+		s.refuse(key, "%s is not set in the environment", unset)
+		return fallback
 	} else if err != nil {
 		s.refuse(key, "%s must be a whole number, not %q", key, text)
 		return fallback
