@@ -58,7 +58,7 @@ func (s *store) wrongKey(t *testing.T) {
 	wantFailure(t, "wrong credentials", "run", "--once", config)
 
 	configure(t, dir, fromFile, "out", "type: file, path: out/")
-	wantFailure(t, "yet to upload", "run", "--once", config)
+	wantFailure(t, "when its type was s3", "run", "--once", config)
 	configure(t, dir, fromFile, "renamed", sink)
 	wantFailure(t, "sluice state move", "run", "--once", config)
 	server.Run(t, server.Sluice(t, "state", "move", config, "--sink", "out", "--to", "renamed"))
