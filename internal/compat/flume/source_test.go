@@ -127,3 +127,11 @@ func TestSwitchFromTheEnvironment(t *testing.T) {
 	says(t, Options{}, text, "- exclude:")
 	says(t, Options{Printing: true}, text, `f:10:1: interceptor "i": excludeEvents is ${env:EXCLUDE}, and the environment is not read`)
 }
+
+func TestRecognizeWithAnyLineEnd(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		if !Recognize([]byte("# an agent" + end + "a.sources = r" + end)) {
+			t.Errorf("a file whose lines end in %q is not recognized", end)
+		}
+	}
+}

@@ -22,7 +22,7 @@ type Agent struct {
 	counters []counted
 }
 
-var componentKey = regexp.MustCompile(`(?m)^[ \t]*[^\s.#!=:{}"']+\.(sources|channels|sinks)(\.\S+)?[ \t]*[=: \t]`)
+var componentKey = regexp.MustCompile(`(?m)(^|\r)[ \t]*[^\s.#!=:{}"']+\.(sources|channels|sinks)(\.\S+)?[ \t]*[=: \t]`)
 
 // Recognize reports whether text looks like a Flume file, and not like HOCON.
 func Recognize(text []byte) bool { return componentKey.Match(text) }
