@@ -79,14 +79,20 @@ const (
 	modern = `<165>1 2026-03-02T08:00:01.003Z edge-07 billing 4121 PAID [order@32473 id="77" note="a\]b"] the invoice was settled`
 )
 
-func TestEveryPrefixParsesOrFails(t *testing.T) {
+func FuzzParse(f *testing.F) {
 	for _, text := range []string{old, modern} {
 		for n := range len(text) {
-			if m, err := Parse(text[:n], defaults, new(record.Arena)); err == nil && !strings.HasSuffix(text[:n], m.Text) {
-				t.Errorf("%q has the text %q", text[:n], m.Text)
-			}
+			f.Add(text[:n])
 		}
 	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if m, err := Parse(text, defaults, new(record.Arena)); err == nil && !strings.HasSuffix(text, m.Text) {
+			t.Errorf("%q has the text %q", text, m.Text)
+		}
+	})
+}
+
+func TestStructuredDataHasALimit(t *testing.T) {
 	if _, err := Parse("<1>1 - - - - - "+strings.Repeat("[a]", maxParts+1), defaults, new(record.Arena)); err == nil {
 		t.Error("structured data has no limit")
 	}
