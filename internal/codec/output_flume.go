@@ -3,10 +3,10 @@ package codec
 import (
 	"cmp"
 	"slices"
-	"unicode/utf16"
 
 	"sluice/component"
 	"sluice/internal/codec/table"
+	"sluice/internal/jvm"
 	"sluice/internal/schema"
 	"sluice/record"
 )
@@ -64,12 +64,8 @@ func appendHeaderAndText(dst []byte, r *record.Record) ([]byte, error) {
 func AppendAttributes(dst []byte, r *record.Record) []byte {
 	var space [12]record.Attribute
 	attributes := slices.DeleteFunc(append(space[:0], r.Attributes...), func(a record.Attribute) bool { return a.Name == component.IDAttribute })
-	buckets := uint32(16)
-	for len(attributes) > int(buckets/4*3) {
-		buckets *= 2
-	}
 	slices.SortStableFunc(attributes, func(a, b record.Attribute) int {
-		return cmp.Compare(javaHash(a.Name)%buckets, javaHash(b.Name)%buckets)
+		return cmp.Compare(jvm.Bucket(a.Name, len(attributes)), jvm.Bucket(b.Name, len(attributes)))
 	})
 	dst = append(dst, '{')
 	for i, a := range attributes {
@@ -79,14 +75,4 @@ func AppendAttributes(dst []byte, r *record.Record) []byte {
 		dst = append(append(append(dst, a.Name...), '='), a.Value...)
 	}
 	return append(dst, '}')
-}
-
-func javaHash(name string) (h uint32) {
-	var units [2]uint16
-	for _, r := range name {
-		for _, unit := range utf16.AppendRune(units[:0], r) {
-			h = 31*h + uint32(unit)
-		}
-	}
-	return h ^ h>>16
 }

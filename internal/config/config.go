@@ -134,7 +134,7 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 	inputs, outputs := map[string]string{}, map[string]string{}
 	for _, e := range d.entries(top.Sources, "sources") {
 		s := &Source{Name: e.key.Value, Place: d.named("source", e.key, inputs)}
-		s.Options = endpoint(d, s.Place, e.value, catalog.Sources)
+		_, s.Options = endpoint(d, s.Place, e.value, catalog.Sources)
 		cfg.Sources = append(cfg.Sources, s)
 	}
 	for _, e := range d.entries(top.Flows, "flows") {
@@ -144,10 +144,7 @@ func (d *document) config(root *yaml.Node, cfg *Config, catalog component.Catalo
 	}
 	for _, e := range d.entries(top.Sinks, "sinks") {
 		s := &Sink{Name: e.key.Value, Place: d.named("sink", e.key, outputs), Queueing: DefaultQueueing()}
-		s.Options = endpoint(d, s.Place, e.value, catalog.Sinks, &s.Queueing)
-		if s.Options != nil {
-			s.Type = s.Place.find([]string{"type"}).Value
-		}
+		s.Type, s.Options = endpoint(d, s.Place, e.value, catalog.Sinks, &s.Queueing)
 		d.checkQueueing(s.Place, s.Queueing)
 		cfg.Sinks = append(cfg.Sinks, s)
 	}
@@ -164,10 +161,8 @@ func (d *document) nestedSinks(owner *Place, path []string, node *yaml.Node, nam
 	taken := map[string]string{}
 	for _, e := range d.entries(node, name) {
 		place := d.named("member", e.key, taken)
-		s := component.NamedSink{Name: e.key.Value, Options: endpoint(d, place, e.value, d.sinks)}
-		if s.Options != nil {
-			s.Type = place.find([]string{"type"}).Value
-		}
+		s := component.NamedSink{Name: e.key.Value}
+		s.Type, s.Options = endpoint(d, place, e.value, d.sinks)
 		owner.adopt(append(slices.Clip(path), s.Name), place)
 		sinks = append(sinks, s)
 	}
@@ -198,7 +193,7 @@ func (d *document) named(kind string, key *yaml.Node, taken map[string]string) *
 }
 
 // endpoint reads a source or a sink: its type, and then that type's options.
-func endpoint[O any](d *document, place *Place, node *yaml.Node, types []component.Type[O], common ...any) (none O) {
+func endpoint[O any](d *document, place *Place, node *yaml.Node, types []component.Type[O], common ...any) (name string, none O) {
 	before := len(d.problems)
 	entries := d.entries(node, place.Subject)
 	at := slices.IndexFunc(entries, func(e entry) bool { return e.key.Value == "type" })
@@ -206,18 +201,18 @@ func endpoint[O any](d *document, place *Place, node *yaml.Node, types []compone
 		if len(d.problems) == before {
 			d.fail(place.node, `%s needs a "type"%s`, place.Subject, suggest.Hint("", typeNames(types)))
 		}
-		return none
+		return "", none
 	}
 	typ, ok := findType(d, entries[at].value, "type", types)
 	if !ok {
-		return none
+		return "", none
 	}
 	place.remember([]string{"type"}, entries[at].value)
 	options := typ.Options()
 	if !d.decode(place, slices.Delete(entries, at, at+1), append(common, options)...) {
-		return none
+		return "", none
 	}
-	return options
+	return typ.Name, options
 }
 
 func findType[O any](d *document, name *yaml.Node, kind string, types []component.Type[O]) (component.Type[O], bool) {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"sluice/internal/hocon"
+	"sluice/internal/jvm"
 	"sluice/record"
 )
 
@@ -101,22 +101,9 @@ func (p *params) assignments() []assignment {
 		return a.pieces != nil && slices.ContainsFunc(list, func(b assignment) bool { return a.field != b.field && a.reads(b.field) })
 	})
 	if dependent {
-		slices.SortStableFunc(list, func(a, b assignment) int { return bucket(a.field, len(list)) - bucket(b.field, len(list)) })
+		slices.SortStableFunc(list, func(a, b assignment) int { return jvm.Bucket(a.field, len(list)) - jvm.Bucket(b.field, len(list)) })
 	}
 	return list
-}
-
-// bucket returns where a Java HashMap of n entries keeps a key.
-func bucket(key string, n int) int {
-	var hash uint32
-	for _, unit := range utf16.Encode([]rune(key)) {
-		hash = 31*hash + uint32(unit)
-	}
-	size := 16
-	for n > size*3/4 {
-		size *= 2
-	}
-	return int(hash^hash>>16) & (size - 1)
 }
 
 // same is Java's equals: the text "5" is not the number 5.

@@ -1,11 +1,11 @@
 package morphline
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 	"time"
 
+	"sluice/internal/jvm"
 	"sluice/internal/timefmt"
 	"sluice/record"
 )
@@ -15,17 +15,6 @@ const solrTime = "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'"
 var defaultTimeFormats = []string{
 	solrTime, "yyyy-MM-dd'T'HH:mm:ss'Z'", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd", "yyyy-MM-dd hh:mm:ss", "yyyy-MM-dd HH:mm:ss",
 	"EEE MMM d hh:mm:ss z yyyy", "EEE MMM d HH:mm:ss yyyy", "EEEE, dd-MMM-yy HH:mm:ss zzz", "EEE, dd MMM yyyy HH:mm:ss zzz",
-}
-
-// javaZones is Java's own names for zones, which are not what the letters suggest: BST is Bangladesh.
-var javaZones = map[string]string{
-	"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires", "ART": "Africa/Cairo",
-	"AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka", "CAT": "Africa/Harare",
-	"CNT": "America/St_Johns", "CST": "America/Chicago", "CTT": "Asia/Shanghai", "EAT": "Africa/Addis_Ababa",
-	"ECT": "Europe/Paris", "IET": "America/Indiana/Indianapolis", "IST": "Asia/Kolkata", "JST": "Asia/Tokyo", //nolint:misspell // a zone
-	"MIT": "Pacific/Apia", "NET": "Asia/Yerevan", "NST": "Pacific/Auckland", "PLT": "Asia/Karachi",
-	"PNT": "America/Phoenix", "PRT": "America/Puerto_Rico", "PST": "America/Los_Angeles", "SST": "Pacific/Guadalcanal",
-	"VST": "Asia/Ho_Chi_Minh",
 }
 
 // A timeFormat is a pattern, or a count of some milliseconds since 1970.
@@ -38,7 +27,7 @@ type timeFormat struct {
 // timeFormats reads the parameters of one side, "input" or "output".
 func (p *params) timeFormats(side, key string, patterns ...string) []timeFormat {
 	name := p.text(side+"Timezone", "UTC")
-	zone, err := timefmt.Zone(cmp.Or(javaZones[name], name))
+	zone, err := timefmt.Zone(jvm.Zone(name))
 	if err != nil {
 		p.fail(side+"Timezone", "%v", err)
 	}
